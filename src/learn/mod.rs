@@ -1,0 +1,7 @@
+//! Models and statistics. Nothing here knows about Parkinson's disease.
+
+pub mod forest;
+pub mod lstm;
+pub mod stats;
+pub mod svm;
+pub mod validate;

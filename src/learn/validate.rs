@@ -1,0 +1,1 @@
+//! Grouped validation and its scores.

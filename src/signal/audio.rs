@@ -1,0 +1,1 @@
+//! Rate conversion and filters for evenly sampled sound.

@@ -1,0 +1,1 @@
+//! Fitting a device's clock to the hub's.

@@ -1,0 +1,7 @@
+//! The signal processing that motion, voice and heart share.
+
+pub mod audio;
+pub mod clock;
+pub mod moments;
+pub mod resample;
+pub mod spectrum;

@@ -1,0 +1,1 @@
+//! The first four moments of a series.

@@ -1,0 +1,1 @@
+//! Unevenly timed samples to one analysis rate.

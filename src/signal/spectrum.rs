@@ -1,0 +1,1 @@
+//! Spectra of short frames.

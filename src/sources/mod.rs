@@ -1,0 +1,3 @@
+//! Ways in. Each only hands records to the intake.
+
+pub mod ble;

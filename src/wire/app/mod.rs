@@ -1,0 +1,1 @@
+//! Messages from phone apps and home automation.

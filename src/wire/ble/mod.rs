@@ -1,0 +1,1 @@
+//! Drivers for Bluetooth wearables: state machines from bytes to records and commands.

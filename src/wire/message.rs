@@ -1,0 +1,1 @@
+//! steady's own topics and JSON messages.

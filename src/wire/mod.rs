@@ -1,0 +1,11 @@
+//! Bytes to typed records, one file a format. Nothing here opens a file or reads a clock.
+
+pub mod app;
+pub mod ble;
+pub mod labels;
+pub mod message;
+pub mod record;
+pub mod recording;
+pub mod table;
+pub mod time;
+pub mod wav;

@@ -1,0 +1,135 @@
+//! What every source hands to the intake, and the reasons for which input is refused.
+
+use std::fmt;
+
+use jiff::civil::Date;
+use serde::{Deserialize, Serialize};
+
+use crate::sample::{Micros, Sample};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Record {
+    /// In any order; repeats are harmless.
+    Accel(Vec<Sample>),
+    Activity(Activity),
+    Event(Event),
+    Battery {
+        percent: u8,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Activity {
+    /// A device's own totals for a local day.
+    Daily { date: Date, ambulatory_minutes: Option<f64>, steps: Option<u32> },
+    /// Steps taken from `t` onwards.
+    Interval { t: Micros, seconds: u32, steps: u32 },
+    /// One reading of a step counter that rises until it is reset.
+    Counter { t: Micros, total: u32 },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Event {
+    /// A second event with the same id corrects the first.
+    pub id: Option<String>,
+    pub t: Micros,
+    pub kind: EventKind,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum EventKind {
+    Dose,
+    Note,
+    /// A rating from 0 (absent) to 4 that holds for `seconds` from the event's time.
+    Rating {
+        symptom: Symptom,
+        rating: u8,
+        seconds: u32,
+    },
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, clap::ValueEnum,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Symptom {
+    Tremor,
+    Dyskinesia,
+    Bradykinesia,
+}
+
+impl Symptom {
+    pub const ALL: [Symptom; 3] = [Symptom::Tremor, Symptom::Dyskinesia, Symptom::Bradykinesia];
+
+    pub fn name(self) -> &'static str {
+        ["tremor", "dyskinesia", "bradykinesia"][self as usize]
+    }
+
+    pub fn from_name(name: &str) -> Option<Symptom> {
+        Symptom::ALL.into_iter().find(|symptom| symptom.name().eq_ignore_ascii_case(name))
+    }
+}
+
+/// The one list of causes behind the refusal table, the logs and the metrics.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reason {
+    /// Not the format that the topic promises.
+    Malformed,
+    /// Well formed, with a value that cannot be true.
+    BadValue,
+    BadTime,
+    TooLarge,
+    BadTopic,
+    BadId,
+    /// A new subject or device past the configured limit.
+    TooManyDevices,
+    /// The subject was erased and may not register again.
+    Erased,
+    /// The sender's credential is for another stream.
+    Forbidden,
+    /// A bounded holding area is full.
+    Overflow,
+}
+
+impl Reason {
+    pub const ALL: [Reason; 10] = [
+        Reason::Malformed,
+        Reason::BadValue,
+        Reason::BadTime,
+        Reason::TooLarge,
+        Reason::BadTopic,
+        Reason::BadId,
+        Reason::TooManyDevices,
+        Reason::Erased,
+        Reason::Forbidden,
+        Reason::Overflow,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Reason::Malformed => "malformed",
+            Reason::BadValue => "bad_value",
+            Reason::BadTime => "bad_time",
+            Reason::TooLarge => "too_large",
+            Reason::BadTopic => "bad_topic",
+            Reason::BadId => "bad_id",
+            Reason::TooManyDevices => "too_many_devices",
+            Reason::Erased => "erased",
+            Reason::Forbidden => "forbidden",
+            Reason::Overflow => "overflow",
+        }
+    }
+
+    /// `detail` tells the sender what to change. It must not quote a health value or a location.
+    pub fn because(self, detail: impl fmt::Display) -> Refusal {
+        Refusal { reason: self, detail: detail.to_string() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{}: {detail}", reason.name())]
+pub struct Refusal {
+    pub reason: Reason,
+    pub detail: String,
+}

@@ -1,0 +1,1 @@
+//! Times and dates as people and devices write them.

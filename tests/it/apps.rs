@@ -1,0 +1,1 @@
+//! Phone apps and home automation.

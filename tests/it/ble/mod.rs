@@ -1,0 +1,1 @@
+//! Bluetooth wearables against a fake BlueZ.
