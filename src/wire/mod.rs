@@ -2,6 +2,7 @@
 
 pub mod app;
 pub mod ble;
+mod bytes;
 pub mod labels;
 pub mod message;
 pub mod record;
