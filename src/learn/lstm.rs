@@ -1,1 +1,0 @@
-//! A stacked LSTM.

@@ -1,0 +1,145 @@
+//! One number for each sequence of a batch, so that arithmetic on a batch compiles to SIMD.
+//!
+//! Functions with a `FUSED` parameter use fused multiply-add when it is true. That is right only
+//! where the processor has the instruction: elsewhere it is emulated, very slowly.
+
+use std::ops::{Add, AddAssign, Div, Index, IndexMut, Mul, Sub};
+
+/// How many sequences the network runs at once.
+pub const LANES: usize = 32;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[repr(align(64))]
+pub struct Lanes(pub [f32; LANES]);
+
+impl Lanes {
+    pub const ZERO: Self = Self::all(0.0);
+    pub const ONE: Self = Self::all(1.0);
+
+    pub const fn all(value: f32) -> Self {
+        Self([value; LANES])
+    }
+
+    #[inline(always)]
+    pub fn map(self, change: impl Fn(f32) -> f32) -> Self {
+        self.zip(self, |value, _| change(value))
+    }
+
+    #[inline(always)]
+    pub fn zip(mut self, other: Self, combine: impl Fn(f32, f32) -> f32) -> Self {
+        for lane in 0..LANES {
+            self.0[lane] = combine(self.0[lane], other.0[lane]);
+        }
+        self
+    }
+
+    #[inline(always)]
+    pub fn sum(mut self) -> f32 {
+        for width in [16, 8, 4, 2, 1] {
+            for lane in 0..width {
+                self.0[lane] += self.0[lane + width];
+            }
+        }
+        self.0[0]
+    }
+
+    /// e to each power, to a few parts in a million. Powers are held within ±30.
+    #[inline(always)]
+    pub fn exp(self) -> Self {
+        self.map(exp::<false>)
+    }
+}
+
+macro_rules! operator {
+    ($name:ident, $method:ident) => {
+        impl $name for Lanes {
+            type Output = Self;
+
+            #[inline(always)]
+            fn $method(self, other: Self) -> Self {
+                self.zip(other, f32::$method)
+            }
+        }
+    };
+}
+operator!(Add, add);
+operator!(Sub, sub);
+operator!(Mul, mul);
+operator!(Div, div);
+
+impl AddAssign for Lanes {
+    #[inline(always)]
+    fn add_assign(&mut self, other: Self) {
+        *self = *self + other;
+    }
+}
+
+impl Index<usize> for Lanes {
+    type Output = f32;
+
+    #[inline(always)]
+    fn index(&self, lane: usize) -> &f32 {
+        &self.0[lane]
+    }
+}
+
+impl IndexMut<usize> for Lanes {
+    #[inline(always)]
+    fn index_mut(&mut self, lane: usize) -> &mut f32 {
+        &mut self.0[lane]
+    }
+}
+
+#[inline(always)]
+pub(super) fn mul_add<const FUSED: bool>(a: f32, b: f32, c: f32) -> f32 {
+    if FUSED { a.mul_add(b, c) } else { a * b + c }
+}
+
+/// Splits the power of two into a whole part, which goes into the exponent's bits, and a rest
+/// within ±½, for which a short Taylor series is enough. Unlike `f32::exp`, it vectorises.
+#[inline(always)]
+fn exp<const FUSED: bool>(power: f32) -> f32 {
+    /// Far enough to saturate a gate, and near enough that products of gates stay normal floats.
+    const LIMIT: f32 = 30.0;
+    /// Adding 1.5 × 2²³ rounds to a whole number and leaves it in the low bits.
+    const ROUNDER: f32 = 12_582_912.0;
+    /// (ln 2)ⁿ / n!, from n = 5 down.
+    const SERIES: [f32; 6] =
+        [0.001_333_355_8, 0.009_618_129, 0.055_504_11, 0.240_226_5, std::f32::consts::LN_2, 1.0];
+    const SIXTH: f32 = 0.000_154_035_3;
+
+    let of_two = power.clamp(-LIMIT, LIMIT) * std::f32::consts::LOG2_E;
+    let rounded = of_two + ROUNDER;
+    let rest = of_two - (rounded - ROUNDER);
+    let mut sum = SIXTH;
+    for term in SERIES {
+        sum = mul_add::<FUSED>(sum, rest, term);
+    }
+    f32::from_bits(sum.to_bits().wrapping_add(rounded.to_bits() << 23))
+}
+
+#[inline(always)]
+pub(super) fn sigmoid<const FUSED: bool>(value: f32) -> f32 {
+    1.0 / (1.0 + exp::<FUSED>(-value))
+}
+
+#[inline(always)]
+pub(super) fn tanh<const FUSED: bool>(value: f32) -> f32 {
+    2.0 / (1.0 + exp::<FUSED>(-2.0 * value)) - 1.0
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_fast_functions_match_the_exact_ones() {
+        for value in (-2900..=2900).map(|step| step as f32 / 100.0) {
+            let exact = f64::from(value);
+            assert!((f64::from(exp::<false>(value)) / exact.exp() - 1.0).abs() < 3e-6, "{value}");
+            assert!((f64::from(tanh::<true>(value)) - exact.tanh()).abs() < 4e-7, "{value}");
+            assert!((f64::from(sigmoid::<true>(value)) - 1.0 / (1.0 + (-exact).exp())).abs() < 2e-7);
+        }
+        assert_eq!((tanh::<false>(1e30), tanh::<false>(-1e30)), (1.0, -1.0));
+    }
+}
