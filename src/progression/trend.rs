@@ -1,0 +1,112 @@
+//! The trend that needs no model: recent walking against the person's own first weeks.
+
+use super::{CONFIDENCE, Series};
+use crate::learn::stats::{self, Estimate};
+
+/// Usable weeks on each side: a month evens out a holiday or a cold.
+const WEEKS_A_SIDE: usize = 4;
+/// The recent weeks must lie within this many calendar weeks, or they are not recent.
+const RECENT_SPAN_WEEKS: usize = 8;
+
+/// All in ambulatory minutes a recorded day.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Trend {
+    /// The mean of the first four usable weeks from the present source.
+    pub baseline_minutes: f64,
+    /// The mean of the latest four.
+    pub recent_minutes: f64,
+    /// Recent minus baseline, so below zero is less walking. The 95% interval is Welch's over
+    /// weekly means: it allows for chance from week to week, and not for the season.
+    pub change_minutes: Estimate,
+}
+
+impl Trend {
+    /// The change as a percentage of the baseline, unless that is zero.
+    pub fn change_percent(&self) -> Option<Estimate> {
+        (self.baseline_minutes > 0.0)
+            .then(|| self.change_minutes.map(|change| 100.0 * change / self.baseline_minutes))
+    }
+}
+
+/// The trend as of each of `series.weeks()`. There is none for a week with fewer than three recorded
+/// days, before the eighth usable week from one source, or just after a long absence.
+pub fn trend(series: &Series) -> Vec<Option<Trend>> {
+    let mut trends = vec![None; series.weeks().len()];
+    for stretch in series.stretches() {
+        let means: Vec<f64> = stretch.iter().map(|week| series.weeks()[week.at].mean_minutes()).collect();
+        for last in 2 * WEEKS_A_SIDE - 1..stretch.len() {
+            let first = last + 1 - WEEKS_A_SIDE;
+            if stretch[last].elapsed - stretch[first].elapsed < RECENT_SPAN_WEEKS {
+                trends[stretch[last].at] = compare(&means[..WEEKS_A_SIDE], &means[first..=last]);
+            }
+        }
+    }
+    trends
+}
+
+fn compare(baseline: &[f64], recent: &[f64]) -> Option<Trend> {
+    let (baseline_minutes, recent_minutes) = (stats::mean(baseline)?, stats::mean(recent)?);
+    let value = recent_minutes - baseline_minutes;
+    let change_minutes = match stats::welch(recent, baseline) {
+        Some(test) => test.interval(CONFIDENCE)?,
+        None => Estimate { value, low: value, high: value },
+    };
+    Some(Trend { baseline_minutes, recent_minutes, change_minutes })
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+
+    use super::*;
+    use crate::learn::validate::seeded;
+    use crate::progression::Week;
+
+    fn week(number: u16, minutes: f64) -> Week {
+        Week::counted(number, [Some(minutes); 7])
+    }
+
+    fn weeks_with_a_trend(weeks: Vec<Week>) -> Vec<u16> {
+        let series = Series::new(weeks).unwrap();
+        series
+            .weeks()
+            .iter()
+            .zip(trend(&series))
+            .filter_map(|(week, trend)| trend.and(Some(week.number)))
+            .collect()
+    }
+
+    #[test]
+    fn the_change_is_from_the_first_four_weeks_to_the_latest_four() {
+        let minutes = [40.0, 42.0, 38.0, 40.0, 99.0, 30.0, 32.0, 28.0, 30.0];
+        let series =
+            Series::new((1..).zip(minutes).map(|(number, minutes)| week(number, minutes)).collect()).unwrap();
+        let latest = trend(&series)[8].unwrap();
+        assert_eq!((latest.baseline_minutes, latest.recent_minutes), (40.0, 30.0));
+        // Student's t at 6 degrees of freedom is 2.4469, and the standard error is √(4/3).
+        assert!((latest.change_minutes.high - (-10.0 + 2.8255)).abs() < 1e-3);
+        assert_eq!(latest.change_percent().unwrap().value, -25.0);
+    }
+
+    #[test]
+    fn no_trend_runs_across_a_change_of_source_or_just_after_an_absence() {
+        let changed =
+            (1..=17).map(|number| week(number, 30.0).with_source(if number < 10 { "a" } else { "b" }));
+        assert_eq!(weeks_with_a_trend(changed.collect()), [8, 9, 17]);
+        assert_eq!(
+            weeks_with_a_trend((1..=8).chain(30..=33).map(|number| week(number, 30.0)).collect()),
+            [8, 33]
+        );
+    }
+
+    #[test]
+    fn steady_walking_seldom_shows_a_change() {
+        let mut random = seeded(6, 0);
+        let alarms = (0..1000).filter(|_| {
+            let weeks =
+                (1..=8).map(|at| Week::counted(at, [(); 7].map(|()| Some(random.random_range(10.0..60.0)))));
+            !trend(&Series::new(weeks.collect()).unwrap())[7].unwrap().change_minutes.contains(0.0)
+        });
+        assert!((20..=65).contains(&alarms.count()));
+    }
+}
