@@ -7,43 +7,84 @@ use multiversion::target::target_cfg_f;
 
 use super::lanes::{LANES, Lanes, mul_add, sigmoid, tanh};
 
+/// One AVX2 register, or two of NEON's.
+type Vector = [f32; WIDTH];
+const WIDTH: usize = 8;
+const TILE_ROWS: usize = 5;
+/// The running sums of `ROWS` rows, two vectors each.
+type Tile<const ROWS: usize> = [[Vector; 2]; ROWS];
+
+/// A loop over a short list, written out. Sums stay in registers only if every index is a constant,
+/// and the optimiser cannot be relied on to unroll this much.
+macro_rules! unrolled {
+    (for $name:ident in [$($value:literal),+] $body:block) => { $({ let $name: usize = $value; $body })+ };
+}
+
+#[inline(always)]
+fn vectors(lanes: &Lanes) -> &[Vector] {
+    lanes.0.as_chunks().0
+}
+
+/// Adds `factor(row, lane)` times each of the pair to each row of the tile. The lanes are the outer
+/// loop because that form is vectorised at every level of optimisation, and not only the highest.
+#[inline(always)]
+fn accumulate<const FUSED: bool, const ROWS: usize>(
+    tile: &mut Tile<ROWS>,
+    pair: [Vector; 2],
+    factor: impl Fn(usize, usize) -> f32,
+) {
+    for lane in 0..WIDTH {
+        unrolled!(for row in [0, 1, 2, 3, 4] {
+            if row < ROWS {
+                let factor = factor(row, lane);
+                unrolled!(for side in [0, 1] {
+                    tile[row][side][lane] = mul_add::<FUSED>(factor, pair[side][lane], tile[row][side][lane]);
+                });
+            }
+        });
+    }
+}
+
+/// Where each tile of `size` begins. The last overlaps the one before it, if they do not come out even.
+#[inline(always)]
+fn tiles(length: usize, size: usize) -> impl Iterator<Item = usize> {
+    (0..length).step_by(size).map(move |first| first.min(length - size))
+}
+
 /// `out[row] = Σ weights[column][row] × input[column]`, where a column holds `out.len()` weights.
 #[multiversion(targets("x86_64+avx2+fma"))]
 pub(super) fn multiply(weights: &[f32], input: &[Lanes], out: &mut [Lanes]) {
     const FUSED: bool = target_cfg_f!(any(target_feature = "fma", target_arch = "aarch64"));
-    const TILE_ROWS: usize = 5;
-    let tiled = out.len() - out.len() % TILE_ROWS;
-    for row in (0..tiled).step_by(TILE_ROWS) {
-        multiply_tile::<FUSED, TILE_ROWS, 16>(weights, input, out, row);
-    }
-    for row in tiled..out.len() {
-        multiply_tile::<FUSED, 1, LANES>(weights, input, out, row);
+    match out.len() {
+        TILE_ROWS.. => multiply_in_tiles::<FUSED, TILE_ROWS>(weights, input, out),
+        _ => multiply_in_tiles::<FUSED, 1>(weights, input, out),
     }
 }
 
 #[inline(always)]
-fn multiply_tile<const FUSED: bool, const ROWS: usize, const WIDTH: usize>(
+fn multiply_in_tiles<const FUSED: bool, const ROWS: usize>(
     weights: &[f32],
     input: &[Lanes],
     out: &mut [Lanes],
-    first_row: usize,
 ) {
     let rows = out.len();
-    for first_lane in (0..LANES).step_by(WIDTH) {
-        let mut sums = [[0.0; WIDTH]; ROWS];
-        let mut at = first_row;
-        for values in input {
-            let (column, values) = (&weights[at..at + ROWS], &values.0[first_lane..first_lane + WIDTH]);
-            for row in 0..ROWS {
-                for lane in 0..WIDTH {
-                    sums[row][lane] = mul_add::<FUSED>(column[row], values[lane], sums[row][lane]);
-                }
+    for first_row in tiles(rows, ROWS) {
+        unrolled!(for first in [0, 2] {
+            let mut tile = [[[0.0; WIDTH]; 2]; ROWS];
+            for (values, column) in input.iter().zip(weights.chunks_exact(rows)) {
+                let (values, column) = (vectors(values), &column[first_row..][..ROWS]);
+                accumulate::<FUSED, ROWS>(&mut tile, [values[first], values[first + 1]], |row, _| {
+                    column[row]
+                });
             }
-            at += rows;
-        }
-        for (out, sums) in out[first_row..].iter_mut().zip(&sums) {
-            out.0[first_lane..first_lane + WIDTH].copy_from_slice(sums);
-        }
+            let out = &mut out[first_row..][..ROWS];
+            unrolled!(for row in [0, 1, 2, 3, 4] {
+                if row < ROWS {
+                    let out = out[row].0.as_chunks_mut().0;
+                    [out[first], out[first + 1]] = tile[row];
+                }
+            });
+        });
     }
 }
 
@@ -56,58 +97,42 @@ pub(super) struct Steps<'a> {
 }
 
 /// The gradient of `multiply`'s weights: `out[column][row] = Σ input[column] × slopes[row]`, summed
-/// over lanes and `steps` steps.
+/// over lanes and steps. There are at least two columns.
 #[multiversion(targets("x86_64+avx2+fma"))]
-pub(super) fn correlate(input: Steps<'_>, slopes: Steps<'_>, steps: usize, out: &mut [f32]) {
+pub(super) fn correlate(input: Steps<'_>, slopes: Steps<'_>, out: &mut [f32]) {
     const FUSED: bool = target_cfg_f!(any(target_feature = "fma", target_arch = "aarch64"));
-    const TILE_ROWS: usize = 5;
-    let tiled = slopes.width - slopes.width % TILE_ROWS;
-    for row in (0..tiled).step_by(TILE_ROWS) {
-        correlate_rows::<FUSED, TILE_ROWS>(input, slopes, steps, out, row);
-    }
-    for row in tiled..slopes.width {
-        correlate_rows::<FUSED, 1>(input, slopes, steps, out, row);
+    match slopes.width {
+        TILE_ROWS.. => correlate_in_tiles::<FUSED, TILE_ROWS>(input, slopes, out),
+        _ => correlate_in_tiles::<FUSED, 1>(input, slopes, out),
     }
 }
 
 #[inline(always)]
-fn correlate_rows<const FUSED: bool, const ROWS: usize>(
-    input: Steps,
-    slopes: Steps,
-    steps: usize,
-    out: &mut [f32],
-    first_row: usize,
-) {
-    const COLUMNS: usize = 2;
-    const WIDTH: usize = 8;
-    for first_column in (0..input.width).step_by(COLUMNS) {
-        // An odd last column shares a tile with the one before it.
-        let first_column = first_column.min(input.width - COLUMNS);
-        let mut sums = [[[0.0; WIDTH]; ROWS]; COLUMNS];
-        for step in 0..steps {
-            let values = &input.rows[step * input.stride + first_column..][..COLUMNS];
-            let slopes = &slopes.rows[step * slopes.stride + first_row..][..ROWS];
-            for part in 0..LANES / WIDTH {
-                for row in 0..ROWS {
-                    for column in 0..COLUMNS {
-                        let (values, slopes) =
-                            (&values[column].0[part * WIDTH..], &slopes[row].0[part * WIDTH..]);
-                        let sums = &mut sums[column][row];
-                        for lane in 0..WIDTH {
-                            sums[lane] = mul_add::<FUSED>(values[lane], slopes[lane], sums[lane]);
-                        }
-                    }
-                }
+fn correlate_in_tiles<const FUSED: bool, const ROWS: usize>(input: Steps, slopes: Steps, out: &mut [f32]) {
+    for first_row in tiles(slopes.width, ROWS) {
+        for first_column in tiles(input.width, 2) {
+            let mut tile = [[[0.0; WIDTH]; 2]; ROWS];
+            for (values, slopes) in
+                input.rows.chunks_exact(input.stride).zip(slopes.rows.chunks_exact(slopes.stride))
+            {
+                let (values, slopes) = (&values[first_column..][..2], &slopes[first_row..][..ROWS]);
+                unrolled!(for part in [0, 1, 2, 3] {
+                    let pair = [vectors(&values[0])[part], vectors(&values[1])[part]];
+                    accumulate::<FUSED, ROWS>(&mut tile, pair, |row, lane| vectors(&slopes[row])[part][lane]);
+                });
             }
-        }
-        // Hidden from the optimiser, which would otherwise vectorise across the sums, not along them.
-        for (column, sums) in std::hint::black_box(sums).iter().enumerate() {
-            for (out, s) in out[(first_column + column) * slopes.width + first_row..].iter_mut().zip(sums) {
-                *out = ((s[0] + s[4]) + (s[2] + s[6])) + ((s[1] + s[5]) + (s[3] + s[7]));
+            // Hidden from the optimiser, which would otherwise vectorise across the sums, not along them.
+            for (row, pair) in std::hint::black_box(tile).iter().enumerate() {
+                for (column, s) in pair.iter().enumerate() {
+                    let sum = ((s[0] + s[4]) + (s[2] + s[6])) + ((s[1] + s[5]) + (s[3] + s[7]));
+                    out[(first_column + column) * slopes.width + first_row + row] = sum;
+                }
             }
         }
     }
 }
+
+const _: () = assert!(LANES == 4 * WIDTH && TILE_ROWS == 5, "the unrolled lists assume these");
 
 /// What a layer remembers of each unit at each step, in blocks of one row a unit: the four gates,
 /// the cell before the step, and the tanh of the cell after it.

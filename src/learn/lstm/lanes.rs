@@ -46,7 +46,7 @@ impl Lanes {
     /// e to each power, to a few parts in a million. Powers are held within ±30.
     #[inline(always)]
     pub fn exp(self) -> Self {
-        self.map(exp::<false>)
+        self.map(exp)
     }
 }
 
@@ -98,8 +98,8 @@ pub(super) fn mul_add<const FUSED: bool>(a: f32, b: f32, c: f32) -> f32 {
 /// Splits the power of two into a whole part, which goes into the exponent's bits, and a rest
 /// within ±½, for which a short Taylor series is enough. Unlike `f32::exp`, it vectorises.
 #[inline(always)]
-fn exp<const FUSED: bool>(power: f32) -> f32 {
-    /// Far enough to saturate a gate, and near enough that products of gates stay normal floats.
+fn exp(power: f32) -> f32 {
+    /// Near enough that the quotient of two results is still a normal float.
     const LIMIT: f32 = 30.0;
     /// Adding 1.5 × 2²³ rounds to a whole number and leaves it in the low bits.
     const ROUNDER: f32 = 12_582_912.0;
@@ -113,19 +113,30 @@ fn exp<const FUSED: bool>(power: f32) -> f32 {
     let rest = of_two - (rounded - ROUNDER);
     let mut sum = SIXTH;
     for term in SERIES {
-        sum = mul_add::<FUSED>(sum, rest, term);
+        sum = sum * rest + term;
     }
     f32::from_bits(sum.to_bits().wrapping_add(rounded.to_bits() << 23))
 }
 
 #[inline(always)]
 pub(super) fn sigmoid<const FUSED: bool>(value: f32) -> f32 {
-    1.0 / (1.0 + exp::<FUSED>(-value))
+    mul_add::<FUSED>(tanh::<FUSED>(0.5 * value), 0.5, 0.5)
 }
 
+/// x·P(x²) / Q(x²), fitted for the least greatest error. It is within 5 × 10⁻⁷ everywhere.
 #[inline(always)]
 pub(super) fn tanh<const FUSED: bool>(value: f32) -> f32 {
-    2.0 / (1.0 + exp::<FUSED>(-2.0 * value)) - 1.0
+    /// Where the fit ends. From here on tanh is as good as 1.
+    const LIMIT: f32 = 8.0;
+    // From the highest power down, without the last term, which is 1.
+    const P: [f32; 4] = [1.5209103e-8, 2.1879649e-5, 3.570695e-3, 1.344374e-1];
+    const Q: [f32; 4] = [8.5138475e-7, 3.4098094e-4, 2.6161015e-2, 4.6777067e-1];
+
+    let value = value.clamp(-LIMIT, LIMIT);
+    let square = value * value;
+    let then = |sum, term| mul_add::<FUSED>(sum, square, term);
+    let polynomial = |[a, b, c, d]: [f32; 4]| then(then(then(then(a, b), c), d), 1.0);
+    value * polynomial(P) / polynomial(Q)
 }
 
 #[cfg(test)]
@@ -136,10 +147,10 @@ mod tests {
     fn the_fast_functions_match_the_exact_ones() {
         for value in (-2900..=2900).map(|step| step as f32 / 100.0) {
             let exact = f64::from(value);
-            assert!((f64::from(exp::<false>(value)) / exact.exp() - 1.0).abs() < 3e-6, "{value}");
-            assert!((f64::from(tanh::<true>(value)) - exact.tanh()).abs() < 4e-7, "{value}");
-            assert!((f64::from(sigmoid::<true>(value)) - 1.0 / (1.0 + (-exact).exp())).abs() < 2e-7);
+            assert!((f64::from(exp(value)) / exact.exp() - 1.0).abs() < 3e-6, "{value}");
+            assert!((f64::from(tanh::<true>(value)) - exact.tanh()).abs() < 5e-7, "{value}");
+            assert!((f64::from(sigmoid::<true>(value)) - 1.0 / (1.0 + (-exact).exp())).abs() < 3e-7);
         }
-        assert_eq!((tanh::<false>(1e30), tanh::<false>(-1e30)), (1.0, -1.0));
+        assert!((tanh::<false>(-1e30) + 1.0).abs() < 5e-7);
     }
 }

@@ -146,7 +146,7 @@ impl Lstm {
             let operands =
                 Steps { rows: &tape.operands[level], stride: matrix.columns, width: matrix.columns };
             let slopes = Steps { rows, stride, width: matrix.rows };
-            kernel::correlate(operands, slopes, steps, &mut gradient[matrix.span()]);
+            kernel::correlate(operands, slopes, &mut gradient[matrix.span()]);
         };
 
         tape.slopes.resize(steps * units, Lanes::ZERO);
