@@ -13,10 +13,8 @@ use super::{Cohort, Enrolment, Representation, STUDY_WEEKS, Variant};
 use crate::learn::lstm::{Adam, LANES, Lanes, Lstm, Tape};
 use crate::learn::validate::Random;
 
-// The batch, noise and swaps are the published ones.
+// The batch and the swaps are the published ones.
 const BATCH_PER_COHORT: usize = 15;
-/// In the controls' SDs.
-const NOISE_SD: f32 = 0.02;
 const SWAP_CHANCE: f64 = 0.2;
 
 /// One subject in this many of each cohort is set aside to decide when to stop.
@@ -26,6 +24,10 @@ const STEPS_A_CHECK: usize = 25;
 
 struct Schedule {
     rate: f32,
+    /// In the controls' SDs.
+    noise_sd: f32,
+    /// How long the units remember before any training.
+    memory_weeks: usize,
     max_steps: usize,
     /// Steps without a new least validation loss before training stops.
     patience: usize,
@@ -34,9 +36,15 @@ struct Schedule {
 impl Schedule {
     fn of(variant: Variant) -> Self {
         match variant {
-            Variant::Monotone => Self { rate: 3e-3, max_steps: 1200, patience: 250 },
-            // The published rate is a tenth of ours, and needs longer.
-            Variant::Published => Self { rate: 3e-4, max_steps: 6000, patience: 500 },
+            // Noise as large as the variation from day to day keeps the network from knowing its
+            // subjects by their exact minutes, and a long memory lets it see a slow decline.
+            Variant::Monotone => {
+                Self { rate: 3e-3, noise_sd: 0.4, memory_weeks: STUDY_WEEKS, max_steps: 1200, patience: 300 }
+            }
+            // The published rate and noise. The lower rate needs more steps.
+            Variant::Published => {
+                Self { rate: 3e-4, noise_sd: 0.02, memory_weeks: 1, max_steps: 6000, patience: 500 }
+            }
         }
     }
 }
@@ -101,13 +109,14 @@ impl Trainer {
             }
             batch
         });
-        let network = Lstm::new(variant.shape(), &mut random);
+        let schedule = Schedule::of(variant);
+        let network = Lstm::new(variant.shape(), schedule.memory_weeks, &mut random);
         Ok(Self {
             validation: validation.collect(),
             training: training
                 .map(|members| members.iter().map(|one| scaling.encode(one.study_weeks())).collect()),
             random,
-            adam: Adam::new(network.parameters.len(), Schedule::of(variant).rate),
+            adam: Adam::new(network.parameters.len(), schedule.rate),
             batch: Batch::default(),
             tape: Tape::default(),
             slopes: Vec::new(),
@@ -154,12 +163,13 @@ impl Trainer {
     fn draw_batch(&mut self) {
         self.batch.reset(STUDY_WEEKS);
         let each = self.training.iter().map(Vec::len).fold(BATCH_PER_COHORT, usize::min);
+        let noise_sd = Schedule::of(self.scorer.variant).noise_sd;
         let mut weeks = Vec::with_capacity(STUDY_WEEKS);
         for (cohort, members) in Cohort::BOTH.into_iter().zip(&mut self.training) {
             let (drawn, _) = members.partial_shuffle(&mut self.random, each);
             for (at, subject) in drawn.iter().enumerate() {
                 weeks.clone_from(subject);
-                disturb(&mut weeks, &mut self.random);
+                disturb(&mut weeks, noise_sd, &mut self.random);
                 self.batch.set(cohort as usize * each + at, &weeks, Some(cohort));
             }
         }
@@ -167,9 +177,9 @@ impl Trainer {
 }
 
 /// Adds noise to every day, and swaps some weeks with the next. No week moves more than one place.
-fn disturb(weeks: &mut [Step], random: &mut Random) {
+fn disturb(weeks: &mut [Step], noise_sd: f32, random: &mut Random) {
     for shortfall in weeks.iter_mut().flat_map(|week| &mut week.shortfall) {
-        *shortfall += NOISE_SD * random.sample::<f32, _>(StandardNormal);
+        *shortfall += noise_sd * random.sample::<f32, _>(StandardNormal);
     }
     let mut rest = weeks;
     while let [first, second, ..] = rest {

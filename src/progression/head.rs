@@ -170,7 +170,7 @@ mod tests {
             batch.set(lane, &(0..6 - lane % 3).map(week).collect::<Vec<_>>(), Some(Cohort::BOTH[lane % 2]));
         }
         for variant in [Variant::Monotone, Variant::Published] {
-            let mut network = Lstm::new(variant.shape(), &mut random);
+            let mut network = Lstm::new(variant.shape(), 1, &mut random);
             // Larger weights make people differ, and the biases keep signed weights off the kink in |w|.
             network.parameters.iter_mut().for_each(|parameter| *parameter *= 2.0);
             let biases = network.parameters.iter_mut().rev().take(network.shape.outputs);

@@ -98,7 +98,7 @@ pub struct Model {
 }
 
 impl Model {
-    /// Ten times the size of a real one.
+    /// Twenty times the size of a real one.
     pub const MAX_BYTES: usize = 2 << 20;
 
     pub(super) fn new(scorer: Scorer, provenance: Provenance) -> Self {

@@ -31,7 +31,7 @@ fn color(cohort: Cohort) -> Color {
 }
 
 fn weekly(title: &str, summary: &Summary, y: Axis) -> Plot {
-    Plot::new(format!("{title} ({} days)", summary.representation.name()))
+    Plot::new(format!("{title} ({} model)", summary.representation.name()))
         .size(720, 440)
         .note(&summary.statement)
         .x(Axis::new("Week").range(1.0, STUDY_WEEKS as f64))

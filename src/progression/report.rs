@@ -65,7 +65,7 @@ fn or_empty(value: Option<impl ToString>) -> String {
 impl fmt::Display for Summary {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         const SHOWN_WEEKS: [usize; 4] = [1, 4, 13, 26];
-        writeln!(out, "{} days: model {}\n{}", self.representation.name(), self.model, self.statement)?;
+        writeln!(out, "Model {} ({})\n{}", self.model, self.representation.name(), self.statement)?;
         writeln!(out, "  Held-out AUROC  {:<21}{:<21}Relative slope", "Index", "Week's mean")?;
         for week in self.weeks.iter().filter(|week| SHOWN_WEEKS.contains(&week.week)) {
             let [index, mean, slope] = [week.auroc, week.auroc_week_mean, week.auroc_slope].map(|auroc| {

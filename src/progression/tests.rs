@@ -14,7 +14,7 @@ static TRAINED: LazyLock<Model> = LazyLock::new(|| quick_model(&synthetic_cohort
 
 /// Untrained and with large parameters, so that nothing holds merely because it was learnt.
 fn wild_model(variant: Variant, representation: Representation, random: &mut Random) -> Model {
-    let mut network = Lstm::new(variant.shape(), random);
+    let mut network = Lstm::new(variant.shape(), 1, random);
     network.parameters.iter_mut().for_each(|parameter| *parameter *= 8.0);
     let control_mean_minutes = [(); DAYS].map(|()| random.random_range(20.0..60.0));
     let scaling = Scaling { representation, control_mean_minutes, control_sd_minutes: 12.0 };
@@ -72,7 +72,8 @@ fn a_quick_model_tells_new_simulated_people_apart_and_says_what_it_is() {
         Some((TRAINED.score(&subject.series)[29].index?, *cohort == Cohort::Pd))
     });
     let (indices, is_pd): (Vec<f64>, Vec<bool>) = cases.unzip();
-    assert!(auroc(&indices, &is_pd).unwrap() > 0.93);
+    let auroc = auroc(&indices, &is_pd).unwrap();
+    assert!(auroc > 0.93, "{auroc}");
     assert!(TRAINED.sentence().starts_with("Trained on 120 synthetic people"), "{}", TRAINED.sentence());
 }
 

@@ -84,13 +84,21 @@ pub struct Tape {
 }
 
 impl Lstm {
-    /// Parameters drawn evenly within ±1/√units.
-    pub fn new(shape: Shape, random: &mut impl Rng) -> Self {
+    /// Parameters drawn evenly within ±1/√units, and then biased as Tallec and Ollivier (2018)
+    /// propose, so that the units start out remembering for between 1 and `memory_steps` steps.
+    pub fn new(shape: Shape, memory_steps: usize, random: &mut impl Rng) -> Self {
         let reach = (shape.units as f32).sqrt().recip();
-        Self {
-            shape,
-            parameters: (0..shape.parameters()).map(|_| random.random_range(-reach..reach)).collect(),
+        let mut parameters: Vec<f32> =
+            (0..shape.parameters()).map(|_| random.random_range(-reach..reach)).collect();
+        for matrix in (0..shape.layers).map(|layer| shape.matrix(layer)) {
+            let (admit, keep) = parameters[matrix.span().end - matrix.rows..].split_at_mut(shape.units);
+            for (admit, keep) in admit.iter_mut().zip(keep) {
+                let bias = random.random_range(1.0..=memory_steps.max(1) as f32).ln();
+                *admit -= bias;
+                *keep += bias;
+            }
         }
+        Self { shape, parameters }
     }
 
     /// From a blank state, takes `shape.inputs` rows a step and gives `shape.outputs` rows a step.
@@ -199,7 +207,7 @@ mod tests {
         const NUDGE: f32 = 0.01;
         for (inputs, units, layers, outputs) in [(7, 20, 2, 8), (1, 1, 1, 1), (2, 3, 3, 6)] {
             let mut random = seeded(3, 0);
-            let mut network = Lstm::new(Shape { inputs, units, layers, outputs }, &mut random);
+            let mut network = Lstm::new(Shape { inputs, units, layers, outputs }, 5, &mut random);
             let (inputs, slopes) = (noise(5 * inputs, &mut random), noise(5 * outputs, &mut random));
             let (mut tape, mut gradient) = (Tape::default(), vec![0.0; network.parameters.len()]);
             network.forward(&inputs, &mut tape);
@@ -221,7 +229,7 @@ mod tests {
     #[test]
     fn a_sequence_ignores_its_lane_its_company_and_the_tapes_past() {
         let mut random = seeded(4, 0);
-        let network = Lstm::new(Shape { inputs: 3, units: 7, layers: 2, outputs: 2 }, &mut random);
+        let network = Lstm::new(Shape { inputs: 3, units: 7, layers: 2, outputs: 2 }, 9, &mut random);
         let (first, mut second) = (noise(3 * 9, &mut random), noise(3 * 4, &mut random));
         second.iter_mut().zip(&first).for_each(|(to, from)| to[29] = from[2]);
         let mut tape = Tape::default();
