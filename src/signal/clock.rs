@@ -1,1 +1,0 @@
-//! Fitting a device's clock to the hub's.
