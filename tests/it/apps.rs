@@ -1,1 +1,204 @@
 //! Phone apps and home automation.
+
+use rand::SeedableRng;
+use rand::rngs::StdRng;
+use serde_json::{Value, json};
+use steady::sample::{Micros, SECOND, Sample};
+use steady::wire::app::{Decoder, Format, Origin, senml};
+use steady::wire::record::{Activity, EventKind, Reason, Record};
+
+use crate::support::shared;
+use crate::support::vectors::{Vectors, assert_counts, bytes, damaged};
+
+const FILE: &str = "devices/vectors.json";
+const NOW: Micros = 1_767_225_600 * SECOND;
+
+fn records(
+    decoder: &mut Decoder,
+    format: Format,
+    topic: &str,
+    body: impl AsRef<[u8]>,
+    received: Micros,
+) -> Vec<Record> {
+    decoder
+        .decode(format, topic, body.as_ref(), received)
+        .unwrap()
+        .into_iter()
+        .map(|decoded| decoded.record)
+        .collect()
+}
+
+fn once(format: Format, body: impl AsRef<[u8]>) -> Vec<Record> {
+    records(&mut Decoder::default(), format, "", body, NOW)
+}
+
+fn samples(records: Vec<Record>) -> Vec<Sample> {
+    records
+        .into_iter()
+        .flat_map(|record| if let Record::Accel(samples) = record { samples } else { vec![] })
+        .collect()
+}
+
+fn counts(samples: &[Sample]) -> Vec<[i32; 3]> {
+    samples.iter().map(|sample| sample.xyz).collect()
+}
+
+fn counter(t: Micros, total: u32) -> Vec<Record> {
+    vec![Record::Activity(Activity::Counter { t, total })]
+}
+
+fn logger_message(readings: &[(&str, Micros, Value)]) -> String {
+    let payload =
+        readings.iter().map(|(name, t, values)| json!({"name": name, "time": t * 1000, "values": values}));
+    json!({"messageId": 1, "sessionId": "s", "deviceId": "d", "payload": payload.collect::<Vec<_>>()})
+        .to_string()
+}
+
+fn wrist_motion([x, y, z]: [f64; 3]) -> Value {
+    json!({"accelerationX": x, "accelerationY": y, "accelerationZ": z + 1.0, "gravityX": 0, "gravityY": 0, "gravityZ": -1})
+}
+
+#[test]
+fn sensor_logger_vectors_give_total_acceleration_once() {
+    let vectors = Vectors::read(&shared!(FILE));
+    assert_eq!(vectors.of("sensor-logger").count(), 6);
+    assert_eq!(once(Format::SensorLogger, vectors.bytes("sl-real-envelope")), []);
+    for vector in vectors.of("sensor-logger").skip(1) {
+        let apple = vector["context"]["standardise"] == false;
+        let decoded =
+            samples(once(if apple { Format::SensorLoggerIos } else { Format::SensorLogger }, bytes(vector)));
+        let expected = &vector["expected_derived"];
+        assert_counts(
+            &counts(&decoded),
+            expected.get("total_g").unwrap_or(&expected["total_g_android_sign"]),
+            1.0,
+            0.0,
+        );
+        assert_eq!(decoded[0].t, 1_698_501_144_401_773);
+    }
+}
+
+#[test]
+fn a_phone_and_its_watch_are_kept_apart_and_location_is_not_read() {
+    let message = logger_message(&[
+        ("location", 0, json!({"latitude": "not even a number"})),
+        ("wrist motion", NOW, wrist_motion([0.5, 0.0, -1.0])),
+        ("totalacceleration", NOW, json!({"x": 9.80665, "y": 0, "z": 0})),
+        ("pedometer", NOW, json!({"steps": 12})),
+        ("annotation", NOW, json!({"text": "Dose: levodopa"})),
+    ]);
+    let decoded = Decoder::default().decode(Format::SensorLogger, "", message.as_bytes(), NOW).unwrap();
+    let stream =
+        |origin| samples(decoded.iter().filter(|d| d.origin == origin).map(|d| d.record.clone()).collect());
+    assert_eq!(counts(&stream(Origin::Phone)), [[4096, 0, 0]]);
+    assert_eq!(counts(&stream(Origin::Watch)), [[2048, 0, -4096]]);
+    assert_eq!([decoded[2].record.clone()], *counter(NOW, 12));
+    assert!(matches!(&decoded[3].record, Record::Event(event) if event.kind == EventKind::Dose));
+}
+
+#[test]
+fn a_batch_that_lacks_gravity_does_not_make_a_step() {
+    let mut decoder = Decoder::default();
+    let (still, down) = (json!({"x": 0, "y": 0, "z": 0}), json!({"x": 0, "y": 0, "z": 9.80665}));
+    for message in [
+        logger_message(&[("gravity", NOW + 700, down), ("accelerometer", NOW, still.clone())]),
+        logger_message(&[("accelerometer", NOW + 10_000, still)]),
+    ] {
+        assert_eq!(
+            counts(&samples(records(&mut decoder, Format::SensorLogger, "", message, NOW))),
+            [[0, 0, 4096]]
+        );
+    }
+}
+
+#[test]
+fn sensorspot_samples_keep_the_phones_spacing_however_they_arrive() {
+    let vectors = Vectors::read(&shared!(FILE));
+    let first = samples(once(Format::SensorSpot, vectors.bytes("sensorspot")));
+    assert_counts(&counts(&first), vectors.expected("sensorspot", "acc_g"), 1.0, 1e-5);
+
+    let (mut decoder, mut times) = (Decoder::default(), Vec::new());
+    for index in 0..6000 {
+        // The phone reboots half way. Messages arrive in bursts of ten, and each of them twice.
+        let nanos = (index % 3000 + 9000) * 20_000_000;
+        let message =
+            json!({"type": "android.sensor.accelerometer", "timestamp": nanos, "values": [0, 0, 9.8]});
+        let received = NOW + (index / 10 + 1) * 200_000 + index / 3000 * 60 * SECOND;
+        for _ in 0..2 {
+            times.extend(samples(records(
+                &mut decoder,
+                Format::SensorSpot,
+                "",
+                message.to_string(),
+                received,
+            )));
+        }
+    }
+    assert_eq!(times.len(), 6000);
+    let steps = times.windows(2).map(|pair| pair[1].t - pair[0].t);
+    assert_eq!(steps.filter(|step| (step - 20_000).abs() > 110).count(), 1);
+    assert!((times[5999].t - (NOW + 180 * SECOND)).abs() < 50_000);
+}
+
+#[test]
+fn senml_vectors_resolve_as_stated() {
+    let vectors = Vectors::read(&shared!(FILE));
+    let resolved = senml::resolve(&vectors.bytes("senml-ex3"), NOW).unwrap();
+    let resolved =
+        resolved.iter().map(|r| json!({"n": r.name, "u": r.unit, "t": r.t as f64 / 1e6, "v": r.value}));
+    assert_eq!(&resolved.collect::<Value>(), vectors.expected("senml-ex3", "resolved_in_input_order"));
+    let rows = samples(once(Format::Senml, vectors.bytes("senml-acc")));
+    let rows = rows.iter().flat_map(|sample| [[sample.t as f64 / 1e6].as_slice(), &sample.g()].concat());
+    assert_eq!(
+        rows.collect::<Vec<_>>(),
+        crate::support::vectors::numbers(vectors.expected("senml-acc", "t_g"))
+    );
+    assert_eq!(once(Format::Senml, vectors.bytes("senml-relative")), counter(NOW - 5 * SECOND, 12));
+
+    let reason = |body: &[u8]| Decoder::default().decode(Format::Senml, "", body, NOW).unwrap_err().reason;
+    assert_eq!(reason(&vectors.bytes("senml-must-understand")), Reason::Malformed);
+    assert_eq!(reason(br#"[{"bver":11,"n":"steps","v":1}]"#), Reason::Malformed);
+    assert_eq!(reason(br#"[{"n":"ax","u":"g","v":1}]"#), Reason::BadValue);
+    assert_eq!(reason(br#"[{"n":"ax","u":"m/s2","v":1}]"#), Reason::Malformed);
+    assert_eq!(reason(br#"[{"bt":1767225600000,"n":"steps","v":1}]"#), Reason::BadTime);
+}
+
+#[test]
+fn home_assistant_states_become_counter_readings() {
+    let mut decoder = Decoder::default();
+    let mut send =
+        |format, field, body| records(&mut decoder, format, &format!("ha/sensor/steps/{field}"), body, NOW);
+    assert_eq!(send(Format::HomeAssistant, "state", "\"4200\""), counter(NOW, 4200));
+    assert_eq!(send(Format::HomeAssistant, "state", "unavailable"), []);
+    assert_eq!(send(Format::HomeAssistant, "last_updated", "2025-12-31T23:59:00+00:00"), []);
+    assert_eq!(send(Format::HomeAssistantTimestamps, "state", "17.0"), []);
+    let dated = send(Format::HomeAssistantTimestamps, "last_updated", "2025-12-31T23:59:00+00:00");
+    assert_eq!(dated, counter(NOW - 60 * SECOND, 17));
+    let object = r#"{"state": "17", "last_updated": "2025-12-31T23:59:00Z"}"#;
+    assert_eq!(once(Format::HomeAssistant, object), dated);
+    let other = decoder.decode(Format::HomeAssistant, "ha/sensor/battery/state", b"80", NOW);
+    assert_eq!(other.unwrap_err().reason, Reason::BadTopic);
+}
+
+#[test]
+fn no_bytes_make_an_app_decoder_panic_or_quote_them() {
+    let vectors = Vectors::read(&shared!(FILE));
+    let mut rng = StdRng::seed_from_u64(3);
+    for (format, protocol) in [
+        (Format::SensorLogger, "sensor-logger"),
+        (Format::SensorSpot, "sensorspot/sensagram"),
+        (Format::Senml, "senml"),
+        (Format::HomeAssistant, "sensorspot/sensagram"),
+    ] {
+        let mut decoder = Decoder::default();
+        for good in vectors.of(protocol).map(bytes) {
+            for index in 0..5000 {
+                let message = damaged(&good, &mut rng);
+                match decoder.decode(format, "", &message, NOW + index * 20_000) {
+                    Ok(decoded) => assert!(decoded.len() <= message.len()),
+                    Err(refusal) => assert!(!refusal.detail.contains("9.8"), "{refusal}"),
+                }
+            }
+        }
+    }
+}

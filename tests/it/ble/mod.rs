@@ -1,1 +1,3 @@
-//! Bluetooth wearables against a fake BlueZ.
+//! Bluetooth wearables. None of this has met a real radio: the devices and BlueZ are simulated.
+
+mod vectors;

@@ -1,5 +1,7 @@
 //! What the tests share: the binary, the public data and the reference interpreter.
 
+pub mod vectors;
+
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 

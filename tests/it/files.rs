@@ -1,1 +1,0 @@
-//! Logger files and app exports.
