@@ -4,6 +4,7 @@
 //! microsecond in whatever unit it was written.
 
 use jiff::civil::{Date, DateTime, Time};
+use jiff::fmt::temporal::Pieces;
 use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
 
 use crate::sample::{Micros, SECOND};
@@ -135,11 +136,8 @@ impl Written {
     /// `1/31/2026 8:30:00 PM`, `31 Jan 2026`. `order` settles a date that could be read both ways.
     pub fn parse(text: &str, order: Option<DateOrder>) -> Result<Written, TimeError> {
         let text = text.trim();
-        if let Ok(pieces) = jiff::fmt::temporal::Pieces::parse(text)
-            && (pieces.offset().is_some() || pieces.time_zone_annotation().is_none())
-        {
-            let civil = pieces.date().to_datetime(pieces.time().unwrap_or(Time::midnight()));
-            return Ok(Written { civil, offset: pieces.to_numeric_offset() });
+        if let Some(written) = Pieces::parse(text).ok().as_ref().and_then(Written::from_pieces) {
+            return Ok(written);
         }
         let Some(colon) = text.find(':') else {
             return Ok(Written { civil: spelled_date(text, order)?.into(), offset: None });
@@ -147,6 +145,13 @@ impl Written {
         let date = text[..colon].trim_end_matches(|c: char| c.is_ascii_digit());
         let (time, offset) = spelled_time(&text[date.len()..]).ok_or(TimeError::Unreadable)?;
         Ok(Written { civil: spelled_date(date.trim_end_matches('T'), order)?.to_datetime(time), offset })
+    }
+
+    /// `None` for a named zone with no offset, which would otherwise be ignored.
+    pub(super) fn from_pieces(pieces: &Pieces) -> Option<Written> {
+        let civil = pieces.date().to_datetime(pieces.time().unwrap_or(Time::midnight()));
+        let offset = pieces.to_numeric_offset();
+        (offset.is_some() || pieces.time_zone_annotation().is_none()).then_some(Written { civil, offset })
     }
 
     /// `zone` applies only if no offset was written.
@@ -258,8 +263,10 @@ fn spelled_date(text: &str, order: Option<DateOrder>) -> Result<Date, TimeError>
     let order = if text.contains('.') { Some(DateOrder::DayFirst) } else { order };
     match (date(c, b, a), date(c, a, b), order) {
         (Some(one), Some(other), None) if one != other => Err(TimeError::DayOrMonth),
-        (_, Some(date), Some(DateOrder::MonthFirst)) | (Some(date), ..) | (_, Some(date), _) => Ok(date),
+        (Some(date), _, None | Some(DateOrder::DayFirst)) => Ok(date),
+        (_, Some(date), None | Some(DateOrder::MonthFirst)) => Ok(date),
         (None, None, _) => Err(TimeError::Unreadable),
+        _ => Err(TimeError::DayOrMonth),
     }
 }
 

@@ -97,7 +97,7 @@ fn unit_in(cell: &str) -> Option<String> {
         || TimeUnit::from_name(cell).is_some()
         || ["min", "minutes", "hz", "db", "%", "-", "deg/s", "rad/s"].contains(&cell.to_lowercase().as_str());
     let bracketed = heading.key.is_empty() && !heading.unit.is_empty() && !is_number(&heading.unit);
-    if bracketed { Some(heading.unit) } else { bare.then(|| cell.to_owned()) }
+    if bracketed { Some(heading.unit) } else { bare.then(|| cell.trim_start_matches('-').to_owned()) }
 }
 
 impl Layout {

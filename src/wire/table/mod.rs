@@ -20,6 +20,7 @@ mod layout;
 mod number;
 mod plain;
 mod rows;
+mod shape;
 #[cfg(test)]
 mod tests;
 

@@ -1,8 +1,9 @@
 //! The fast path: unquoted rows, split and converted in one pass over the read buffer.
 
 use super::Table;
+use super::shape::Shape;
 use crate::sample::Micros;
-use crate::wire::time::{Decimal, TimeUnit};
+use crate::wire::time::{Decimal, TimeUnit, Written};
 
 /// Any 19 digits fit in a `u64`.
 const MAX_DIGITS: usize = 19;
@@ -19,7 +20,7 @@ const POWERS: [u64; MAX_DIGITS + 1] = {
 /// One unquoted cell. Where a getter gives `None`, the general path has the answer or the message.
 #[derive(Clone, Copy, Default)]
 pub struct PlainCell<'a> {
-    pub text: &'a [u8],
+    text: &'a [u8],
     digits: u64,
     decimals: u8,
     negative: bool,
@@ -40,6 +41,12 @@ impl PlainCell<'_> {
         self.point.then(|| fast_float2::parse(self.text.trim_ascii()).ok())?
     }
 
+    /// A date and time in ISO form.
+    pub fn written(&self) -> Option<Written> {
+        let pieces = jiff::fmt::temporal::Pieces::parse(self.text).ok()?;
+        Written::from_pieces(&pieces).filter(|_| pieces.time().is_some())
+    }
+
     /// The same as [`Decimal::micros`].
     #[inline(always)]
     pub fn micros(&self, unit: TimeUnit) -> Option<Micros> {
@@ -55,11 +62,32 @@ impl PlainCell<'_> {
     }
 }
 
-/// Reads the cell at `start`, and returns it with the position of the byte that ends it.
+/// Reads the cell at `start`, and returns it with the position of the byte that ends it. `shape`
+/// is that of the cell above.
 #[inline(always)]
-fn cell(text: &[u8], start: usize, separator: u8, mark: u8) -> Option<(PlainCell<'_>, usize)> {
+fn cell<'a>(
+    text: &'a [u8],
+    start: usize,
+    separator: u8,
+    mark: u8,
+    shape: &mut Option<Shape>,
+) -> Option<(PlainCell<'a>, usize)> {
     let negative = *text.get(start)? == b'-';
     let first = start + usize::from(negative);
+    let ends = |byte: u8| byte == separator || byte == b'\n' || byte == b'\r';
+    let point = mark == b'.';
+    if let Some(shape) = shape
+        && let end = first + shape.length
+        && let Some([window @ .., after]) = text.get(..=end).and_then(<[u8]>::last_chunk::<17>)
+        && ends(*after)
+        && let Some(digits) = shape.digits(window)
+    {
+        let text = &text[start..end];
+        return Some((
+            PlainCell { text, digits, decimals: shape.decimals, negative, simple: true, point },
+            end,
+        ));
+    }
     let (mut at, mut digits) = (first, 0u64);
     let mut run = |at: &mut usize| loop {
         let byte = *text.get(*at)?;
@@ -76,7 +104,6 @@ fn cell(text: &[u8], start: usize, separator: u8, mark: u8) -> Option<(PlainCell
         byte = run(&mut at)?;
         decimals = at - first - whole - 1;
     }
-    let ends = |byte: u8| byte == separator || byte == b'\n' || byte == b'\r';
     let mut simple = (1..=MAX_DIGITS).contains(&(whole + decimals));
     if !ends(byte) {
         if byte == b'"' {
@@ -85,7 +112,8 @@ fn cell(text: &[u8], start: usize, separator: u8, mark: u8) -> Option<(PlainCell
         at += text[at..].iter().position(|&byte| ends(byte))?;
         simple = false;
     }
-    let (text, point) = (&text[start..at], mark == b'.');
+    *shape = Shape::new(at - first, decimals as u8, mark).filter(|_| simple);
+    let text = &text[start..at];
     Some((PlainCell { text, digits, decimals: decimals as u8, negative, simple, point }, at))
 }
 
@@ -103,18 +131,19 @@ impl Table<'_> {
         if mark == separator || columns.iter().any(|&column| column >= width) {
             return;
         }
-        let slots: Vec<usize> =
-            (0..width).map(|at| columns.iter().position(|&c| c == at).unwrap_or(N)).collect();
+        let mut slots: Vec<(usize, Option<Shape>)> =
+            (0..width).map(|at| (columns.iter().position(|&c| c == at).unwrap_or(N), None)).collect();
         let text = self.rows.buffered();
         let (mut done, mut lines) = (0, 0);
         let mut cells = [PlainCell::default(); N];
         'rows: loop {
             let (mut at, mut last) = (done, separator);
-            for &slot in &slots {
-                let Some((cell, end)) = cell(text, at, separator, mark).filter(|_| last == separator) else {
+            for (slot, shape) in &mut slots {
+                let Some((cell, end)) = cell(text, at, separator, mark, shape).filter(|_| last == separator)
+                else {
                     break 'rows;
                 };
-                if let Some(wanted) = cells.get_mut(slot) {
+                if let Some(wanted) = cells.get_mut(*slot) {
                     *wanted = cell;
                 }
                 (at, last) = (end + 1, text[end]);

@@ -14,8 +14,8 @@ use self::columns::Columns;
 use self::infer::unit_name;
 use self::timeline::{Stamp, Timeline, shifted};
 use super::{Format, Hints, Notes, elapsed};
-use crate::sample::{MAX_G, Sample, Unit};
-use crate::wire::table::{Row, Source, Table, Truncated};
+use crate::sample::{MAX_G, Micros, Sample, Unit};
+use crate::wire::table::{PlainCell, Row, Source, Table, Truncated};
 use crate::wire::time::Written;
 
 /// Rows read ahead: 20 s at 100 Hz.
@@ -181,31 +181,46 @@ impl Text {
             return;
         }
         let ([x, y, z], unit, scale) = (columns.axes, self.unit, self.scale);
-        let mut keep = |sample: Option<Sample>| sample.map(|sample| samples.push(sample)).is_some();
-        match (&self.timeline, columns.time) {
-            (&Timeline::Numbers { unit: time_unit, shift }, Some(time)) => {
+        let mut sink = Sink { samples, unit, scale };
+        match (&mut self.timeline, columns.time) {
+            (&mut Timeline::Numbers { unit, shift }, Some(time)) => {
+                table.plain_rows(
+                    [time, x, y, z],
+                    #[inline(always)]
+                    |[t, x, y, z]| sink.keep(t.micros(unit).and_then(|t| shifted(t, shift)), [x, y, z]),
+                );
+            }
+            (written @ Timeline::Written(_), Some(time)) => {
                 table.plain_rows([time, x, y, z], |[t, x, y, z]| {
-                    keep((|| {
-                        Sample::new(
-                            shifted(t.micros(time_unit)?, shift)?,
-                            [x.number()?, y.number()?, z.number()?],
-                            unit,
-                        )
-                    })())
+                    sink.keep(t.written().and_then(|t| written.instant(Stamp::Written(t), 0)), [x, y, z])
                 })
             }
-            (&Timeline::Even { start, hz }, _) => table.plain_rows([x, y, z], |[x, y, z]| {
-                let values = (|| Some([x.number()?, y.number()?, z.number()?].map(|value| value * scale)))();
-                let kept = keep(
-                    shifted(elapsed(*index, hz), start)
-                        .zip(values)
-                        .and_then(|(t, xyz)| Sample::new(t, xyz, unit)),
-                );
+            (&mut Timeline::Even { start, hz }, _) => table.plain_rows([x, y, z], |[x, y, z]| {
+                let kept = sink.keep(shifted(elapsed(*index, hz), start), [x, y, z]);
                 *index += u64::from(kept);
                 kept
             }),
             _ => {}
         }
+    }
+}
+
+/// Where the fast path puts its rows.
+struct Sink<'a> {
+    samples: &'a mut Vec<Sample>,
+    unit: Unit,
+    scale: f64,
+}
+
+impl Sink<'_> {
+    /// Returns false, and keeps nothing, if the row needs the general path.
+    #[inline(always)]
+    fn keep(&mut self, t: Option<Micros>, [x, y, z]: [&PlainCell; 3]) -> bool {
+        let (Some(t), Some(x), Some(y), Some(z)) = (t, x.number(), y.number(), z.number()) else {
+            return false;
+        };
+        let sample = Sample::new(t, [x * self.scale, y * self.scale, z * self.scale], self.unit);
+        sample.map(|sample| self.samples.push(sample)).is_some()
     }
 }
 

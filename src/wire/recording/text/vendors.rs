@@ -27,7 +27,7 @@ pub fn empatica(table: &Table, head: &[Reading]) -> Option<Timeline> {
 /// The timeline of ActiLife's raw CSV, from the lines above its header.
 pub fn actilife(table: &mut Table, hints: &Hints, notes: &mut Notes) -> Result<Option<Timeline>> {
     let lines = table.preamble();
-    let Some(title) = lines.first().filter(|line| line.contains("Data File Created By ActiGraph")) else {
+    let Some(title) = lines.iter().find(|line| line.contains("Data File Created By ActiGraph")) else {
         return Ok(None);
     };
     let after = |name: &str| lines.iter().find_map(|line| line.split_once(name)?.1.split_whitespace().next());
