@@ -6,6 +6,9 @@ use super::inputs::Step;
 use super::{Cohort, DAYS};
 use crate::learn::lstm::Lanes;
 
+/// A person's baseline is the mean of their first weeks, up to this many.
+const BASELINE_WEEKS: usize = 4;
+
 #[derive(Clone)]
 pub(super) struct BatchStep {
     pub present: [Lanes; DAYS],
@@ -17,8 +20,10 @@ pub(super) struct BatchStep {
 #[derive(Default)]
 pub(super) struct Batch {
     pub steps: Vec<BatchStep>,
-    /// A blank week and then each step's shortfalls, so that they can be read as they are or a week late.
-    shortfalls: Vec<[Lanes; DAYS]>,
+    pub shortfalls: Vec<[Lanes; DAYS]>,
+    /// For each step, the week before it less the person's baseline as it stood then; zeros at first.
+    /// It knows nothing of the step's own week, nor of minutes added to every day alike.
+    pub history: Vec<[Lanes; DAYS]>,
     /// 1 in the lanes of each cohort, in the order of [`Cohort::BOTH`].
     pub members: [Lanes; 2],
 }
@@ -29,31 +34,32 @@ impl Batch {
         let idle = BatchStep { present: [Lanes::ONE; DAYS], live: Lanes::ZERO, elapsed: Lanes::ZERO };
         self.steps.clear();
         self.steps.resize(steps, idle);
-        self.shortfalls.clear();
-        self.shortfalls.resize(steps + 1, [Lanes::ZERO; DAYS]);
+        for weeks in [&mut self.shortfalls, &mut self.history] {
+            weeks.clear();
+            weeks.resize(steps, [Lanes::ZERO; DAYS]);
+        }
         self.members = [Lanes::ZERO; 2];
     }
 
     pub fn set(&mut self, lane: usize, weeks: &[Step], cohort: Option<Cohort>) {
-        for ((step, shortfalls), week) in self.steps.iter_mut().zip(&mut self.shortfalls[1..]).zip(weeks) {
+        for ((step, shortfalls), week) in self.steps.iter_mut().zip(&mut self.shortfalls).zip(weeks) {
             (step.live[lane], step.elapsed[lane]) = (1.0, week.elapsed as f32);
             for (slot, shortfall) in shortfalls.iter_mut().enumerate() {
                 shortfall[lane] = week.shortfall[slot];
                 step.present[slot][lane] = week.present[slot].into();
             }
         }
+        let mut baseline = 0.0;
+        for (count, (history, week)) in (1..).zip(self.history.iter_mut().skip(1).zip(weeks)) {
+            if count <= BASELINE_WEEKS {
+                baseline += (week.shortfall.iter().sum::<f32>() / DAYS as f32 - baseline) / count as f32;
+            }
+            for (slot, shortfall) in history.iter_mut().zip(week.shortfall) {
+                slot[lane] = shortfall - baseline;
+            }
+        }
         if let Some(cohort) = cohort {
             self.members[cohort as usize][lane] = 1.0;
         }
-    }
-
-    /// Each step's own week.
-    pub fn shortfalls(&self) -> &[[Lanes; DAYS]] {
-        &self.shortfalls[1..]
-    }
-
-    /// The week before each step's own.
-    pub fn previous_shortfalls(&self) -> &[[Lanes; DAYS]] {
-        &self.shortfalls[..self.steps.len()]
     }
 }

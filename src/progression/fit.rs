@@ -24,7 +24,7 @@ const STEPS_A_CHECK: usize = 25;
 
 struct Schedule {
     rate: f32,
-    /// In the controls' SDs.
+    /// In the unit of the inputs.
     noise_sd: f32,
     /// How long the units remember before any training.
     memory_weeks: usize,
@@ -36,10 +36,10 @@ struct Schedule {
 impl Schedule {
     fn of(variant: Variant) -> Self {
         match variant {
-            // Noise as large as the variation from day to day keeps the network from knowing its
+            // Ten times the published noise keeps the network from knowing its
             // subjects by their exact minutes, and a long memory lets it see a slow decline.
             Variant::Monotone => {
-                Self { rate: 3e-3, noise_sd: 0.4, memory_weeks: STUDY_WEEKS, max_steps: 1200, patience: 300 }
+                Self { rate: 8e-3, noise_sd: 0.2, memory_weeks: STUDY_WEEKS, max_steps: 1200, patience: 400 }
             }
             // The published rate and noise. The lower rate needs more steps.
             Variant::Published => {
@@ -97,7 +97,7 @@ impl Trainer {
             set_aside.extend(members.drain(..members.len().div_ceil(VALIDATION_ONE_IN)));
         }
         let controls = training[Cohort::Control as usize].iter().flat_map(|subject| subject.study_weeks());
-        let scaling = Scaling::fit(representation, controls)?;
+        let scaling = Scaling::fit(variant, representation, controls)?;
 
         // Dealt out in turn, so that every batch has its share of both cohorts.
         let batches = set_aside.len().div_ceil(LANES);

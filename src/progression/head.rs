@@ -1,6 +1,7 @@
 //! From the network's outputs to the index and the loss.
 //!
-//! In both variants the index is Σwx / Σ|w| over a week's unmasked slots, plus an offset.
+//! The published index is Σwx / Σ|w|, here over a week's unmasked slots. The monotone one multiplies
+//! that by a positive gain and adds an offset.
 
 use serde::{Deserialize, Serialize};
 
@@ -10,6 +11,8 @@ use crate::learn::lstm::{LANES, Lanes, Lstm, Shape, Tape};
 
 /// How far above the controls' zero a patient's index is drawn before the pull fades, in SDs.
 const MARGIN: f32 = 2.0;
+/// The gain lies within this of 1, so that a week's own walking always counts and never overwhelms.
+const GAIN_REACH: f32 = 0.75;
 /// The published price of weights that differ between people of one cohort.
 const SPREAD_PENALTY: f32 = 20.0;
 /// Keeps a quotient or a root's slope finite at zero.
@@ -18,7 +21,7 @@ const TINY: f32 = 1e-12;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Variant {
-    /// Positive weights and an offset, both set before the week is seen: more walking never worsens it
+    /// Positive weights, set before the week is seen: more walking in a week never worsens its index
     #[default]
     Monotone,
     /// The published head and loss, for comparison: signed weights that see the week they weigh
@@ -29,40 +32,47 @@ pub enum Variant {
 pub(super) struct Reading {
     pub index: Lanes,
     pub weights: [Lanes; DAYS],
-    /// The index without its offset.
+    /// The index before its gain and offset.
     average: Lanes,
     /// Σ|w| over the unmasked slots.
     mass: Lanes,
+    /// From −1 to 1, as the gain goes from its least to its greatest.
+    swing: Lanes,
 }
 
 impl Variant {
     pub(super) fn shape(self) -> Shape {
-        Shape { inputs: DAYS, units: 20, layers: 2, outputs: DAYS + usize::from(self == Self::Monotone) }
+        Shape {
+            inputs: DAYS,
+            units: 20,
+            layers: 2,
+            outputs: if self == Self::Monotone { DAYS + 2 } else { DAYS },
+        }
     }
 
     /// Runs the network, and reads each step.
     pub(super) fn read(self, network: &Lstm, batch: &Batch, tape: &mut Tape) -> Vec<Reading> {
         let inputs = match self {
-            Self::Monotone => batch.previous_shortfalls(),
-            Self::Published => batch.shortfalls(),
+            Self::Monotone => &batch.history,
+            Self::Published => &batch.shortfalls,
         };
         let outputs = network.forward(inputs.as_flattened(), tape).chunks_exact(network.shape.outputs);
-        let steps = outputs.zip(&batch.steps).zip(batch.shortfalls());
+        let steps = outputs.zip(&batch.steps).zip(&batch.shortfalls);
         steps.map(|((outputs, step), shortfalls)| self.reading(outputs, step, shortfalls)).collect()
     }
 
     fn reading(self, outputs: &[Lanes], step: &BatchStep, shortfalls: &[Lanes; DAYS]) -> Reading {
         let mut weights: [Lanes; DAYS] = std::array::from_fn(|slot| outputs[slot]);
-        let mut offset = Lanes::ZERO;
+        let (mut offset, mut swing) = (Lanes::ZERO, Lanes::ZERO);
         if self == Self::Monotone {
             weights.iter_mut().for_each(|weight| *weight = weight.exp());
             let scale = Lanes::ONE / over_slots(|slot| weights[slot]);
             weights.iter_mut().for_each(|weight| *weight = *weight * scale);
-            offset = outputs[DAYS];
+            (offset, swing) = (outputs[DAYS], outputs[DAYS + 1].tanh());
         }
         let mass = over_slots(|slot| step.present[slot] * weights[slot].map(f32::abs)) + Lanes::all(TINY);
         let average = over_slots(|slot| step.present[slot] * weights[slot] * shortfalls[slot]) / mass;
-        Reading { index: average + offset, weights, average, mass }
+        Reading { index: gain(swing) * average + offset, weights, average, mass, swing }
     }
 
     /// The batch's loss, and in `slopes` its slope at each of the network's outputs:
@@ -74,15 +84,15 @@ impl Variant {
         let spread_price = SPREAD_PENALTY / (readings.len() * DAYS) as f32;
         let mut loss = 0.0;
         slopes.clear();
-        for ((reading, step), shortfalls) in readings.iter().zip(&batch.steps).zip(batch.shortfalls()) {
-            let Reading { index, weights, average, mass } = reading;
+        for ((reading, step), shortfalls) in readings.iter().zip(&batch.steps).zip(&batch.shortfalls) {
+            let Reading { index, weights, average, mass, swing } = reading;
             let (pd, control) =
                 (pd_share * step.live * (Lanes::ONE + step.elapsed), control_share * step.live);
             let (cost, cost_slope) = self.patient_cost(*index, pd);
             loss += f64::from((pd * cost + control * *index * *index).sum());
             let index_slope = pd * cost_slope + control * (*index + *index);
 
-            let through_mass = index_slope / *mass;
+            let through_mass = index_slope * gain(*swing) / *mass;
             let mut weight_slopes: [Lanes; DAYS] = std::array::from_fn(|slot| {
                 step.present[slot]
                     * through_mass
@@ -97,7 +107,8 @@ impl Variant {
                 Self::Monotone => {
                     let shared = over_slots(|slot| weights[slot] * weight_slopes[slot]);
                     slopes.extend((0..DAYS).map(|slot| weights[slot] * (weight_slopes[slot] - shared)));
-                    slopes.push(index_slope);
+                    let gain_slope = swing.map(|swing| GAIN_REACH * (1.0 - swing * swing));
+                    slopes.extend([index_slope, index_slope * *average * gain_slope]);
                 }
             }
         }
@@ -120,6 +131,10 @@ impl Variant {
             }
         }
     }
+}
+
+fn gain(swing: Lanes) -> Lanes {
+    swing.map(|swing| 1.0 + GAIN_REACH * swing)
 }
 
 /// `price` times the sum over slots of the weight's SD among `members`. Adds its slope to `slopes`.
@@ -157,7 +172,7 @@ mod tests {
 
     #[test]
     fn the_whole_loss_has_the_gradient_that_finite_differences_give() {
-        const NUDGE: f32 = 0.002;
+        const NUDGE: f32 = 0.008;
         let mut random = seeded(5, 0);
         let mut batch = Batch::default();
         batch.reset(6);

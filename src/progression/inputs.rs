@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::series::{Minutes, Usable};
-use super::{DAY_NAMES, DAYS};
+use super::{DAY_NAMES, DAYS, Variant};
 use crate::learn::stats;
 
 /// How a week's days are laid out in its seven slots.
@@ -55,7 +55,8 @@ pub(super) struct Scaling {
     pub representation: Representation,
     /// One for each slot, so that masking a habitually busy day does not move the index.
     pub control_mean_minutes: [f64; DAYS],
-    pub control_sd_minutes: f64,
+    /// The controls' SD.
+    pub unit_minutes: f64,
 }
 
 /// Below this the controls are as good as identical, and dividing by their SD would magnify noise.
@@ -65,33 +66,38 @@ pub(super) const MIN_SD_MINUTES: f64 = 0.01;
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Step {
     pub elapsed: usize,
-    /// The controls' mean minus the minutes, in the controls' SDs. A masked slot repeats the mean
+    /// The controls' mean minus the minutes, in the scaling's unit. A masked slot repeats the mean
     /// of the others, since zero would read as a day of healthy walking.
     pub shortfall: [f32; DAYS],
     pub present: [bool; DAYS],
 }
 
 impl Scaling {
+    /// The published variant has one mean for all slots, and works in plain minutes.
     pub fn fit<'a>(
+        variant: Variant,
         representation: Representation,
         controls: impl Iterator<Item = &'a Usable>,
     ) -> Result<Self> {
         let weeks: Vec<Minutes> = controls.map(|week| representation.arrange(week.minutes)).collect();
         let all: Vec<f64> = weeks.iter().flatten().flatten().copied().collect();
-        let (mean, control_sd_minutes) = stats::mean(&all)
+        let (mean, unit_minutes) = stats::mean(&all)
             .zip(stats::sd(&all).filter(|&sd| sd >= MIN_SD_MINUTES))
             .context("the controls' minutes do not vary, so there is no scale to measure against")?;
+        if variant == Variant::Published {
+            return Ok(Self { representation, control_mean_minutes: [mean; DAYS], unit_minutes: 1.0 });
+        }
         let control_mean_minutes = std::array::from_fn(|slot| {
             stats::mean(&weeks.iter().filter_map(|week| week[slot]).collect::<Vec<_>>()).unwrap_or(mean)
         });
-        Ok(Self { representation, control_mean_minutes, control_sd_minutes })
+        Ok(Self { representation, control_mean_minutes, unit_minutes })
     }
 
     pub fn encode(&self, weeks: &[Usable]) -> Vec<Step> {
         let steps = weeks.iter().map(|week| {
             let slots = self.representation.arrange(week.minutes);
             let shortfall: Minutes = std::array::from_fn(|slot| {
-                Some((self.control_mean_minutes[slot] - slots[slot]?) / self.control_sd_minutes)
+                Some((self.control_mean_minutes[slot] - slots[slot]?) / self.unit_minutes)
             });
             let typical = shortfall.iter().flatten().sum::<f64>() / shortfall.iter().flatten().count() as f64;
             Step {

@@ -64,7 +64,8 @@ impl Scorer {
 /// One week's result.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Scored {
-    /// Higher is more like the model's PD cohort, in its controls' SDs of daily minutes.
+    /// Higher is more like the model's PD cohort, in its controls' SDs of daily minutes (or, in the
+    /// published variant, in minutes).
     /// `None` for a week with fewer than three recorded days.
     pub index: Option<f64>,
     /// The week's coverage, of 7. Interpolated days do not count.
@@ -125,7 +126,7 @@ impl Model {
         let whole = network.shape == variant.shape()
             && network.parameters.len() == network.shape.parameters()
             && network.parameters.iter().all(|parameter| parameter.abs() <= MAX_PARAMETER)
-            && (MIN_SD_MINUTES..=MINUTES_A_DAY).contains(&scaling.control_sd_minutes)
+            && (MIN_SD_MINUTES..=MINUTES_A_DAY).contains(&scaling.unit_minutes)
             && scaling.control_mean_minutes.iter().all(|mean| (0.0..=MINUTES_A_DAY).contains(mean));
         ensure!(whole, DAMAGED);
         Ok(Self::new(scorer, provenance))

@@ -17,7 +17,7 @@ fn wild_model(variant: Variant, representation: Representation, random: &mut Ran
     let mut network = Lstm::new(variant.shape(), 1, random);
     network.parameters.iter_mut().for_each(|parameter| *parameter *= 8.0);
     let control_mean_minutes = [(); DAYS].map(|()| random.random_range(20.0..60.0));
-    let scaling = Scaling { representation, control_mean_minutes, control_sd_minutes: 12.0 };
+    let scaling = Scaling { representation, control_mean_minutes, unit_minutes: 12.0 };
     Model::new(Scorer { variant, scaling, network }, TRAINED.provenance().clone())
 }
 
@@ -58,6 +58,21 @@ fn effects_of_more_walking(variant: Variant) -> (usize, usize) {
 fn more_walking_never_worsens_that_weeks_index() {
     let (raised, lowered) = effects_of_more_walking(Variant::Monotone);
     assert!(raised == 0 && lowered > 400, "{raised} raised, {lowered} lowered");
+}
+
+#[test]
+fn more_walking_on_every_day_improves_every_week() {
+    let mut random = seeded(9, 0);
+    for representation in Representation::BOTH.repeat(10) {
+        let model = wild_model(Variant::Monotone, representation, &mut random);
+        let mut weeks = ragged_weeks(&mut random);
+        let before = score(&model, &weeks);
+        weeks.iter_mut().flat_map(|week| week.minutes.iter_mut().flatten()).for_each(|day| *day += 6.0);
+        let falls = before.iter().zip(score(&model, &weeks)).filter_map(|(a, b)| Some(a.index? - b.index?));
+        let falls: Vec<f64> = falls.collect();
+        // Six minutes are half of this model's unit, and the gain lies between 0.25 and 1.75.
+        assert!(falls.len() > 20 && falls.iter().all(|fall| (0.12..0.88).contains(fall)), "{falls:?}");
+    }
 }
 
 #[test]
@@ -114,7 +129,7 @@ fn a_foreign_newer_or_damaged_model_is_refused() {
         (json.replace("\"version\": 1", "\"version\": 2"), "format 2"),
         (json.replace("\"units\": 20", "\"units\": 0"), "damaged"),
         (json.replace("\"parameters\": [", "\"parameters\": [0,"), "damaged"),
-        (json.replace("\"control_sd_minutes\": ", "\"control_sd_minutes\": -"), "damaged"),
+        (json.replace("\"unit_minutes\": ", "\"unit_minutes\": -"), "damaged"),
         (json.replace("\"origin\"", "\"source\""), "damaged"),
     ];
     for (text, cause) in cases {

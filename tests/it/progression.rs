@@ -82,8 +82,8 @@ fn the_published_simulation_is_separated_on_held_out_subjects_and_marked_synthet
     let dir = tempdir().unwrap();
     let data = dir.path().join("clinic.csv");
     fs::copy(shared!(SIMULATION), &data).unwrap();
-    assert!(fails(train(&data, dir.path(), 3).args(["--origin", "clinical"])).contains("synthetic"));
-    assert!(ok(&mut train(&data, dir.path(), 3)).contains("400 synthetic people"));
+    assert!(fails(train(&data, dir.path(), 5).args(["--origin", "clinical"])).contains("synthetic"));
+    assert!(ok(&mut train(&data, dir.path(), 5)).contains("400 synthetic people"));
     for representation in REPRESENTATIONS {
         let (summary, folder) = (summary(dir.path(), representation), dir.path().join(representation));
         assert!(number(&summary["weeks"][25]["auroc"]["value"]) >= 0.97, "{}", summary["weeks"][25]);
@@ -144,7 +144,8 @@ fn real_days_with_real_gaps_score_as_an_independent_implementation_does() {
     let dir = tempdir().unwrap();
     let weeks = ok(reference("progression.py").arg("weeks").arg(shared!("data/activity/daily_activity.csv")));
     let (weeks, cohort) = (put(&dir, "weeks.csv", &weeks), put(&dir, "cohort.csv", &cohort_csv(8, 250)));
-    for variant in ["monotone", "published"] {
+    // Either tolerance is about 0.02 minutes, in the unit of that variant's index.
+    for (variant, tolerance) in [("monotone", 2e-4), ("published", 2e-2)] {
         ok(train(&cohort, dir.path(), 1).args(["--variant", variant]));
         for representation in REPRESENTATIONS {
             let model = dir.path().join(representation).join("model.json");
@@ -159,7 +160,7 @@ fn real_days_with_real_gaps_score_as_an_independent_implementation_does() {
                 let [index, exact] = [got, expected].map(|row| row["index"].parse::<f64>().ok());
                 assert_eq!(index.is_some(), exact.is_some(), "{got:?}");
                 assert!(
-                    (index.unwrap_or(0.0) - exact.unwrap_or(0.0)).abs() < 2e-4,
+                    (index.unwrap_or(0.0) - exact.unwrap_or(0.0)).abs() < tolerance,
                     "{got:?} vs {expected:?}"
                 );
             }

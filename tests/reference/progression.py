@@ -78,7 +78,7 @@ def score(table, model_path):
         subjects[row["subject"]][date.fromisocalendar(int(row["year"]), int(row["week_num"]), 1)] = row
     print("subject,year,week_num,index,recorded_days")
     for subject, by_monday in subjects.items():
-        step, previous, known = network(model), np.zeros(7), {}
+        step, past, known = network(model), [], {}
         for monday, row in sorted(by_monday.items()):
             recorded = {monday + timedelta(n): float(row[day]) for n, day in enumerate(DAYS) if row[day]}
             known |= recorded
@@ -89,12 +89,13 @@ def score(table, model_path):
                     ranked = np.sort(slots[~np.isnan(slots)])[::-1]
                     slots = np.full(7, np.nan)
                     slots[((np.arange(len(ranked)) + 0.5) * 7 / len(ranked)).astype(int)] = ranked
-                x = (scaling["control_mean_minutes"] - slots) / scaling["control_sd_minutes"]
+                x = (scaling["control_mean_minutes"] - slots) / scaling["unit_minutes"]
                 seen = ~np.isnan(x)
                 x[~seen] = x[seen].mean()
                 if model["variant"] == "monotone":
-                    out, previous = step(previous), x
-                    index = softmax(out[:7][seen]) @ x[seen] + out[7]
+                    out = step(past[-1] - np.mean(past[:4]) if past else np.zeros(7))
+                    past.append(x)
+                    index = (1 + 0.75 * np.tanh(out[8])) * (softmax(out[:7][seen]) @ x[seen]) + out[7]
                 else:
                     weights = step(x)[seen]
                     index = weights @ x[seen] / abs(weights).sum()

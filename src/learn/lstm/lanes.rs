@@ -48,6 +48,11 @@ impl Lanes {
     pub fn exp(self) -> Self {
         self.map(exp)
     }
+
+    #[inline(always)]
+    pub fn tanh(self) -> Self {
+        self.map(tanh::<false>)
+    }
 }
 
 macro_rules! operator {
