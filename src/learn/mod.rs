@@ -2,6 +2,8 @@
 
 pub mod forest;
 pub mod lstm;
+pub mod perceptron;
+pub mod scaler;
 pub mod stats;
 pub mod svm;
 pub mod validate;

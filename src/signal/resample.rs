@@ -1,1 +1,224 @@
-//! Unevenly timed samples to one analysis rate.
+//! Unevenly timed samples to one analysis rate, 2.5 s at a time.
+//!
+//! Each output is a weighted mean of the samples around it. A sample's weight is a windowed sinc of
+//! its distance, which removes what would alias, times the stretch of time that it stands for,
+//! which evens out jitter. Dividing by the summed weights keeps gravity from leaking into movement.
+
+use std::f64::consts::PI;
+use std::sync::LazyLock;
+
+use multiversion::multiversion;
+
+use crate::sample::{COUNTS_PER_G, MILLISECOND, Micros, SECOND, Sample};
+
+/// Makes a 5 s window 128 points. Everything measured lies below 10 Hz, which a 20 Hz sensor also
+/// holds, so results do not depend on the sensor's rate.
+pub const RATE_HZ: f32 = 25.6;
+pub const BLOCK_POINTS: usize = 64;
+pub const BLOCK_SPAN: Micros = 2500 * MILLISECOND;
+/// A block is a function of the samples in its span and this much either side.
+pub const MARGIN: Micros = 375 * MILLISECOND;
+
+const CUTOFF_HZ: f64 = 10.4;
+const KAISER_BETA: f64 = 4.5;
+/// The kernel reaches this many output periods either way.
+const REACH: usize = 8;
+/// Sample times are rounded to this fraction of an output period: 0.3 ms.
+const PHASES: usize = 128;
+/// The sinc cannot span a longer interval, so one is crossed by a straight line.
+const LONGEST_INTERVAL: Micros = 60 * MILLISECOND;
+/// Time further than this from every sample is a hole. Also the spacing of points on such a line.
+const NEAR: Micros = 40 * MILLISECOND;
+/// Outputs are accumulated from this many periods before the block, so that no index is negative.
+const LEAD: usize = 32;
+
+#[derive(Clone)]
+pub struct Block {
+    /// In g. Point `j` lies at the middle of the `j`th period of the span.
+    pub xyz: [[f32; BLOCK_POINTS]; 3],
+    /// Samples within the span.
+    pub samples: usize,
+    pub holes: Micros,
+}
+
+/// A sample on its way into the kernel.
+#[derive(Clone, Copy)]
+struct Point {
+    /// Since the block's start.
+    t: i32,
+    /// x, y and z less the first sample's, then 1: the last sums the weights.
+    value: [f32; 4],
+}
+
+/// For each phase, the kernel's 16 taps between zeros, so that any 24 wide slice can be read.
+static KERNEL: LazyLock<Vec<[f32; 4 * REACH]>> = LazyLock::new(|| {
+    let row = |phase: usize| {
+        std::array::from_fn(|tap| kernel(phase as f64 / PHASES as f64 + 15.0 - tap as f64) as f32)
+    };
+    (0..PHASES).map(row).collect()
+});
+
+fn kernel(periods: f64) -> f64 {
+    let edge = periods / REACH as f64;
+    if edge.abs() >= 1.0 {
+        return 0.0;
+    }
+    let angle = 2.0 * PI * CUTOFF_HZ * periods / f64::from(RATE_HZ);
+    let sinc = if angle == 0.0 { 1.0 } else { angle.sin() / angle };
+    let half = KAISER_BETA * (1.0 - edge * edge).sqrt() / 2.0;
+    let bessel_terms = (1..20).scan(1.0, |term, k| {
+        *term *= (half / f64::from(k)).powi(2);
+        Some(*term)
+    });
+    sinc * (1.0 + bessel_terms.sum::<f64>())
+}
+
+/// Holds only scratch space.
+#[derive(Default)]
+pub struct Resampler {
+    points: Vec<Point>,
+}
+
+impl Resampler {
+    /// `parts` are the samples within [`MARGIN`] of the block, in rising order of time.
+    pub fn block(&mut self, start: Micros, parts: [&[Sample]; 2]) -> Option<Block> {
+        let first = parts.iter().find_map(|part| part.first())?;
+        let point = |sample: &Sample| {
+            let [x, y, z] = std::array::from_fn(|axis| (sample.xyz[axis] - first.xyz[axis]) as f32);
+            Point { t: (sample.t - start) as i32, value: [x, y, z, 1.0] }
+        };
+        self.points.clear();
+        parts.iter().for_each(|part| self.points.extend(part.iter().map(point)));
+        let before = |t: Micros| self.points.partition_point(|point| Micros::from(point.t) < t);
+        let samples = before(BLOCK_SPAN) - before(0);
+        let holes = self.bridge();
+        let sums = accumulate(&self.points, &KERNEL);
+        let xyz = std::array::from_fn(|axis| {
+            let origin = first.xyz[axis] as f32;
+            std::array::from_fn(|j| (sums[axis][LEAD + j] / sums[3][LEAD + j] + origin) / COUNTS_PER_G as f32)
+        });
+        Some(Block { xyz, samples, holes })
+    }
+
+    /// Holds the end values out to the margins, crosses long intervals, and measures the holes.
+    fn bridge(&mut self) -> Micros {
+        let points = &mut self.points;
+        let (first, last) = (points[0], points[points.len() - 1]);
+        let (from, to) = (-MARGIN as i32, (BLOCK_SPAN + MARGIN) as i32);
+        let long = |a: i32, b: i32| b - a > LONGEST_INTERVAL as i32;
+        if long(from, first.t) {
+            points.insert(0, Point { t: from, ..first });
+        }
+        if long(last.t, to) {
+            points.push(Point { t: to, ..last });
+        }
+        if !points.windows(2).fold(false, |any, pair| any | long(pair[0].t, pair[1].t)) {
+            return 0;
+        }
+        let mut holes = 0;
+        for at in 1..points.len() {
+            let (a, b) = (points[at - 1], points[at]);
+            if !long(a.t, b.t) {
+                continue;
+            }
+            holes += ((Micros::from(b.t) - NEAR).min(BLOCK_SPAN) - (Micros::from(a.t) + NEAR).max(0)).max(0);
+            let steps = (b.t - a.t + NEAR as i32 - 1) / NEAR as i32;
+            points.extend((1..steps).map(|step| {
+                let share = step as f32 / steps as f32;
+                let value = std::array::from_fn(|i| a.value[i] + (b.value[i] - a.value[i]) * share);
+                Point { t: a.t + (b.t - a.t) * step / steps, value }
+            }));
+        }
+        points.sort_unstable_by_key(|point| point.t);
+        holes
+    }
+}
+
+const PADDED: usize = BLOCK_POINTS + 2 * LEAD;
+
+/// Sums of weighted x, y, z and of the weights. Points are taken eight output periods at a time:
+/// together they touch only 24 outputs, whose sums stay in registers.
+#[multiversion(targets("x86_64+avx2"))]
+fn accumulate(points: &[Point], kernel: &[[f32; 4 * REACH]]) -> [[f32; PADDED]; 4] {
+    let position = |point: &Point| {
+        let since_lead = (i64::from(point.t) + BLOCK_SPAN * LEAD as i64 / BLOCK_POINTS as i64) as u64;
+        let phases =
+            (since_lead * (BLOCK_POINTS * PHASES) as u64 + BLOCK_SPAN as u64 / 2) / BLOCK_SPAN as u64;
+        phases as usize - PHASES / 2
+    };
+    let mut sums = [[0.0; PADDED]; 4];
+    let mut at = 0;
+    while at < points.len() {
+        let group = position(&points[at]) / (PHASES * REACH);
+        let mut local = [[0.0f32; 3 * REACH]; 4];
+        while let Some(point) = points.get(at) {
+            let position = position(point);
+            if position / (PHASES * REACH) != group {
+                break;
+            }
+            let stands_for = points[(at + 1).min(points.len() - 1)].t - points[at.saturating_sub(1)].t;
+            let taps = &kernel[position % PHASES][REACH - 1 - position / PHASES % REACH..][..3 * REACH];
+            for (sums, value) in local.iter_mut().zip(point.value) {
+                let weighted = value * stands_for as f32;
+                sums.iter_mut().zip(taps).for_each(|(sum, tap)| *sum += tap * weighted);
+            }
+            at += 1;
+        }
+        for (sums, local) in sums.iter_mut().zip(local) {
+            sums[(group - 1) * REACH..][..3 * REACH].iter_mut().zip(local).for_each(|(sum, add)| *sum += add);
+        }
+    }
+    sums
+}
+
+/// The rate of sorted samples while they flow: pauses longer than two minutes, or than ten usual
+/// intervals in a stream of at least 1 Hz, do not count.
+pub fn rate_hz(samples: &[Sample]) -> Option<f64> {
+    let recent = &samples[samples.len().saturating_sub(256)..];
+    let mut intervals: Vec<Micros> = recent.windows(2).map(|pair| pair[1].t - pair[0].t).collect();
+    let middle = intervals.len().checked_sub(1)? / 2;
+    let usual = *intervals.select_nth_unstable(middle).1;
+    let pause = (10 * usual).clamp(SECOND / 4, 120 * SECOND);
+    intervals.retain(|&interval| interval <= pause);
+    let span: Micros = intervals.iter().sum();
+    (span > 0).then(|| intervals.len() as f64 * SECOND as f64 / span as f64)
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng, rngs::StdRng};
+
+    use super::*;
+    use crate::sample::Unit;
+
+    /// The largest error on a 0.2 g tone across gravity, against `expected` of that tone.
+    fn error(hz: f64, tone_hz: f64, jitter: f64, expected: f64) -> f64 {
+        let mut rng = StdRng::seed_from_u64(1);
+        let tone = |seconds: f64| 0.2 * (2.0 * PI * tone_hz * seconds).sin();
+        let samples: Vec<Sample> = (-400..1600)
+            .map(|i| (f64::from(i) + jitter * rng.random_range(-1.0..1.0)) / hz)
+            .filter(|seconds| (-0.375..2.875).contains(seconds))
+            .map(|seconds| {
+                Sample::new((seconds * 1e6) as Micros, [tone(seconds), 0.0, 1.0], Unit::G).unwrap()
+            })
+            .collect();
+        let block = Resampler::default().block(0, [&samples, &[]]).unwrap();
+        assert!(block.xyz[2].iter().all(|&z| z == 1.0), "gravity must come through exactly");
+        let error = |(j, x): (usize, &f32)| (f64::from(*x) - expected * tone((j as f64 + 0.5) / 25.6)).abs();
+        block.xyz[0].iter().enumerate().map(error).fold(0.0, f64::max)
+    }
+
+    #[test]
+    fn a_tremor_keeps_its_amplitude_and_phase_at_every_rate() {
+        for hz in [20.0, 25.0, 32.0, 50.0, 52.0, 100.0, 400.0] {
+            assert!(error(hz, 6.0, 0.0, 1.0) < 0.004, "{hz} Hz");
+        }
+        assert!(error(50.0, 6.0, 0.4, 1.0) < 0.015);
+    }
+
+    #[test]
+    fn a_vibration_does_not_alias_into_the_tremor_band() {
+        assert!(error(100.0, 20.6, 0.0, 0.0) < 0.003);
+        assert!(error(400.0, 56.2, 0.0, 0.0) < 0.003);
+    }
+}

@@ -3,10 +3,12 @@
 pub mod app;
 pub mod ble;
 mod bytes;
+pub mod decimal;
 pub mod labels;
 pub mod message;
 pub mod record;
 pub mod recording;
 pub mod table;
 pub mod time;
+pub mod topic;
 pub mod wav;

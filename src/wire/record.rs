@@ -7,9 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::sample::{Micros, Sample};
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Record {
     /// In any order; repeats are harmless.
+    #[serde(skip)]
     Accel(Vec<Sample>),
     Activity(Activity),
     Event(Event),
@@ -18,7 +19,7 @@ pub enum Record {
     },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Activity {
     /// A device's own totals for a local day.
     Daily { date: Date, ambulatory_minutes: Option<f64>, steps: Option<u32> },
@@ -28,16 +29,16 @@ pub enum Activity {
     Counter { t: Micros, total: u32 },
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Event {
-    /// A second event with the same id corrects the first.
+    /// Makes a repeat harmless. Without one, the time and content do.
     pub id: Option<String>,
     pub t: Micros,
     pub kind: EventKind,
     pub text: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum EventKind {
     Dose,
     Note,

@@ -1,0 +1,9 @@
+//! Content hashes, for ids and for telling repeats.
+
+use sha2::{Digest, Sha256};
+
+/// SHA-256, in lower-case hexadecimal.
+pub fn hex(bytes: &[u8]) -> String {
+    let digits = Sha256::digest(bytes).into_iter().flat_map(|byte| [byte >> 4, byte & 15]);
+    digits.map(|digit| char::from(b"0123456789abcdef"[usize::from(digit)])).collect()
+}

@@ -1,0 +1,90 @@
+//! Whether a window holds tremor.
+//!
+//! Everything here comes from the spectrum summed over the axes and from the vector's length, so
+//! neither the sensor's orientation nor the presence of gravity matters.
+
+use std::ops::RangeInclusive;
+
+use super::analysis::{Analysis, BIN_HZ, MOVEMENT, TINY, VOLUNTARY_BINS};
+use crate::signal::lanes::arg_max;
+
+/// 3.4 to 8 Hz: parkinsonian rest and re-emergent tremor.
+pub const BAND: RangeInclusive<usize> = 34..=80;
+/// A peak is the power within 0.5 Hz of its top, and its harmonic that within 0.7 Hz.
+const PEAK_BINS: usize = 5;
+const HARMONIC_BINS: usize = 7;
+
+/// About three times the noise of a consumer accelerometer in a 1 Hz band, and too small to see.
+const FAINTEST_G: f32 = 0.005;
+/// Below this lie physiological tremor and the ringing of small bumps, so a peak must be purer.
+const FAINT_G: f32 = 0.03;
+const MIN_PURITY: f32 = 0.28;
+const MIN_FAINT_PURITY: f32 = 0.5;
+/// More slow power than this, against the peak's, is voluntary movement and its harmonics.
+const MAX_SLOW: f32 = 0.8;
+const MAX_BURSTINESS: f32 = 4.0;
+/// Brushing and scrubbing are slower than this and stronger than that.
+const SCRUB_HZ: f32 = 4.25;
+const SCRUB_G: f32 = 0.06;
+/// Clapping is slower than this, stronger than that, and made of blows.
+const CLAP_HZ: f32 = 5.0;
+const CLAP_G: f32 = 0.3;
+const CLAP_BURSTINESS: f32 = 2.2;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Tremor {
+    pub hz: f32,
+    /// RMS of the peak.
+    pub g: f32,
+}
+
+/// The tallest peak in the tremor band, tremor or not. Powers are in g².
+pub struct Peak {
+    pub hz: f32,
+    pub power: f32,
+    /// All other movement, but for the peak's second harmonic, which tremor often has.
+    pub others: f32,
+    /// Movement below 3 Hz.
+    slow: f32,
+    /// False for the flank of a peak outside the band.
+    is_summit: bool,
+}
+
+impl Peak {
+    pub fn of(analysis: &Analysis) -> Peak {
+        let axes = &analysis.axes;
+        let top = BAND.start() + arg_max(&axes.power[BAND]);
+        let [below, at, above] = [top - 1, top, top + 1].map(|bin| (axes.power[bin] + TINY * TINY).ln());
+        let is_summit = at > below && at >= above;
+        let offset = if is_summit { 0.5 * (below - above) / (below - 2.0 * at + above) } else { 0.0 };
+        let power = axes.band(top - PEAK_BINS..=top + PEAK_BINS);
+        let harmonic = axes.band(2 * top - HARMONIC_BINS..=(2 * top + HARMONIC_BINS).min(*MOVEMENT.end()));
+        Peak {
+            hz: (top as f32 + offset) * BIN_HZ,
+            power,
+            others: (axes.band(MOVEMENT) - power - harmonic).max(0.0),
+            slow: axes.band(*MOVEMENT.start()..=(top - PEAK_BINS).min(VOLUNTARY_BINS) - 1),
+            is_summit,
+        }
+    }
+
+    pub fn tremor(&self, analysis: &Analysis) -> Option<Tremor> {
+        let g = self.power.sqrt();
+        if !self.is_summit || g < FAINTEST_G {
+            return None;
+        }
+        let (purity, slow) = (self.power / (self.power + self.others), self.slow / self.power);
+        // The arm holds its posture and does nothing but shake: no voluntary rhythm is so clean.
+        let clean = purity > 0.7 && slow < 0.08;
+        let spotless = purity > 0.9 && slow < 0.02 && analysis.burstiness < 2.0;
+        let found = if self.hz < SCRUB_HZ && g > SCRUB_G {
+            spotless || (clean && g < CLAP_G)
+        } else if self.hz < CLAP_HZ && g > CLAP_G {
+            clean && analysis.burstiness < CLAP_BURSTINESS
+        } else {
+            let needed = if g < FAINT_G { MIN_FAINT_PURITY } else { MIN_PURITY };
+            clean || (purity > needed && slow < MAX_SLOW && analysis.burstiness < MAX_BURSTINESS)
+        };
+        found.then_some(Tremor { hz: self.hz, g })
+    }
+}

@@ -1,0 +1,68 @@
+//! Reductions written over eight lanes, so that the compiler can vectorise them.
+//!
+//! The order of operations is fixed by the source, so every instruction set gives the same bits.
+//! All are inlined, and take on the instruction set of a caller marked `#[multiversion]`.
+
+pub const LANES: usize = 8;
+
+#[inline(always)]
+pub fn total(lanes: [f32; LANES]) -> f32 {
+    let half: [f32; 4] = std::array::from_fn(|i| lanes[i] + lanes[i + 4]);
+    (half[0] + half[2]) + (half[1] + half[3])
+}
+
+#[inline(always)]
+fn fold(values: &[f32], start: f32, step: impl Fn(f32, f32) -> f32) -> [f32; LANES] {
+    let (chunks, rest) = values.as_chunks::<LANES>();
+    let mut lanes = [start; LANES];
+    for chunk in chunks {
+        lanes = std::array::from_fn(|i| step(lanes[i], chunk[i]));
+    }
+    let tail = rest.iter().fold(lanes[0], |sum, &value| step(sum, value));
+    lanes[0] = tail;
+    lanes
+}
+
+#[inline(always)]
+pub fn sum_of(values: &[f32], term: impl Fn(f32) -> f32) -> f32 {
+    total(fold(values, 0.0, |sum, value| sum + term(value)))
+}
+
+#[inline(always)]
+pub fn sum(values: &[f32]) -> f32 {
+    sum_of(values, |value| value)
+}
+
+#[inline(always)]
+pub fn max_of(values: &[f32], term: impl Fn(f32) -> f32) -> f32 {
+    let larger = |a: f32, b: f32| if b > a { b } else { a };
+    fold(values, f32::NEG_INFINITY, |most, value| larger(most, term(value)))
+        .into_iter()
+        .fold(f32::MIN, larger)
+}
+
+/// The first place where `term` is largest.
+#[inline(always)]
+pub fn arg_max_of(values: &[f32], term: impl Fn(f32) -> f32 + Copy) -> usize {
+    let most = max_of(values, term);
+    let (chunks, _) = values.as_chunks::<LANES>();
+    let holds = |chunk: &[f32; LANES]| chunk.iter().fold(false, |any, &value| any | (term(value) == most));
+    let from = chunks.iter().position(holds).unwrap_or(chunks.len()) * LANES;
+    values[from..].iter().position(|&value| term(value) == most).map_or(0, |at| from + at)
+}
+
+#[inline(always)]
+pub fn arg_max(values: &[f32]) -> usize {
+    arg_max_of(values, |value| value)
+}
+
+#[inline(always)]
+pub fn dot(a: &[f32], b: &[f32]) -> f32 {
+    let length = a.len().min(b.len());
+    let ((a, a_rest), (b, b_rest)) = (a[..length].as_chunks::<LANES>(), b[..length].as_chunks::<LANES>());
+    let mut lanes = [0.0; LANES];
+    for (a, b) in a.iter().zip(b) {
+        lanes = std::array::from_fn(|i| lanes[i] + a[i] * b[i]);
+    }
+    a_rest.iter().zip(b_rest).fold(total(lanes), |sum, (a, b)| sum + a * b)
+}
