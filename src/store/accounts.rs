@@ -1,0 +1,98 @@
+//! Users, metrics tokens and sign-ins. Only hashes of their secrets are stored.
+
+use anyhow::{Result, ensure};
+
+use super::{Key, Store, from_json, meta, to_json};
+use crate::sample::Micros;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AccountKind {
+    User,
+    Token,
+}
+
+impl AccountKind {
+    pub fn name(self) -> &'static str {
+        ["user", "token"][self as usize]
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Account {
+    pub name: String,
+    pub kind: AccountKind,
+    pub hash: String,
+    /// The subjects that a user may see; `None` for all.
+    pub subjects: Option<Vec<String>>,
+}
+
+impl Store {
+    pub async fn accounts(&self) -> Result<Vec<Account>> {
+        let rows = sqlx::query_as("SELECT name, kind = 'user', hash, subjects FROM accounts")
+            .fetch_all(&self.readers)
+            .await?;
+        let account = |(name, is_user, hash, subjects): (String, bool, String, Option<String>)| {
+            let kind = if is_user { AccountKind::User } else { AccountKind::Token };
+            Ok(Account { name, kind, hash, subjects: subjects.as_deref().map(from_json).transpose()? })
+        };
+        rows.into_iter().map(account).collect()
+    }
+
+    /// Replacing an account ends its sign-ins.
+    pub async fn add_account(&self, account: &Account, replace: bool) -> Result<()> {
+        let mut tx = self.write().await?;
+        let query = sqlx::query("DELETE FROM accounts WHERE name = ? AND kind = ? AND ?");
+        query.bind(&account.name).bind(account.kind.name()).bind(replace).execute(&mut *tx).await?;
+        let query = sqlx::query("INSERT OR IGNORE INTO accounts VALUES (?, ?, ?, ?)")
+            .bind(&account.name)
+            .bind(account.kind.name());
+        let added =
+            query.bind(&account.hash).bind(account.subjects.as_ref().map(to_json)).execute(&mut *tx).await?;
+        ensure!(
+            added.rows_affected() == 1,
+            "the name {:?} is taken; choose another, or give --replace",
+            account.name
+        );
+        if account.kind == AccountKind::User {
+            meta::set(&mut tx, Key::Locked, &true).await?;
+        }
+        meta::announce(tx).await
+    }
+
+    pub async fn remove_account(&self, kind: AccountKind, name: &str) -> Result<()> {
+        let mut tx = self.write().await?;
+        let query =
+            sqlx::query("DELETE FROM accounts WHERE name = ? AND kind = ?").bind(name).bind(kind.name());
+        ensure!(
+            query.execute(&mut *tx).await?.rows_affected() == 1,
+            "there is no {} named {name:?}",
+            kind.name()
+        );
+        meta::announce(tx).await
+    }
+
+    /// An account keeps its 20 latest sign-ins.
+    pub async fn add_sign_in(&self, hash: &str, account: &str, expires: Micros) -> Result<()> {
+        let mut tx = self.write().await?;
+        let trim = "DELETE FROM sign_ins WHERE hash IN (SELECT hash FROM sign_ins WHERE account = ? ORDER BY expires DESC LIMIT -1 OFFSET 19)";
+        sqlx::query(trim).bind(account).execute(&mut *tx).await?;
+        sqlx::query("INSERT INTO sign_ins VALUES (?, ?, ?)")
+            .bind(hash)
+            .bind(account)
+            .bind(expires)
+            .execute(&mut *tx)
+            .await?;
+        Ok(tx.commit().await?)
+    }
+
+    /// The account's name.
+    pub async fn signed_in(&self, hash: &str, now: Micros) -> Result<Option<String>> {
+        let query = sqlx::query_scalar("SELECT account FROM sign_ins WHERE hash = ? AND expires > ?");
+        Ok(query.bind(hash).bind(now).fetch_optional(&self.readers).await?)
+    }
+
+    pub async fn remove_sign_in(&self, hash: &str) -> Result<()> {
+        sqlx::query("DELETE FROM sign_ins WHERE hash = ?").bind(hash).execute(&self.writer).await?;
+        Ok(())
+    }
+}

@@ -1,0 +1,213 @@
+//! The layouts of the blobs. Numbers are little-endian. docs/storage.md describes each.
+
+use anyhow::{Context, Result, ensure};
+use pco::standalone::{simple_compress, simple_decompress};
+use pco::{ChunkConfig, DeltaSpec, ModeSpec};
+
+use crate::motion::result::{
+    Context as Doing, HZ_STEPS, MOTION_STEPS, POSTURE_STEPS, SURPRISE_STEPS, WindowResult,
+};
+use crate::motion::tremor::Tremor;
+use crate::motion::window::HOP;
+use crate::rollup::minute::{Minute, State};
+use crate::sample::{MINUTE, Micros, Sample};
+
+const DAMAGED: &str = "a blob in the database is damaged";
+pub const SAMPLE_BYTES: usize = 20;
+const WINDOW_BYTES: usize = 17;
+const MINUTE_BYTES: usize = 13;
+/// Stands for an empty surprise.
+const ABSENT: i16 = i16::MIN;
+
+/// Appends a journal entry: the device, the count, then the samples as they are.
+pub fn push_entry(body: &mut Vec<u8>, device: i64, samples: &[Sample]) {
+    body.reserve(12 + SAMPLE_BYTES * samples.len());
+    body.extend(device.to_le_bytes());
+    body.extend((samples.len() as u32).to_le_bytes());
+    for sample in samples {
+        let mut bytes = [0; SAMPLE_BYTES];
+        bytes[..8].copy_from_slice(&sample.t.to_le_bytes());
+        bytes[8..].copy_from_slice(sample.xyz.map(i32::to_le_bytes).as_flattened());
+        body.extend_from_slice(&bytes);
+    }
+}
+
+/// Takes the first entry off `body`.
+pub fn take_entry<'a>(body: &mut &'a [u8]) -> Result<(i64, &'a [u8])> {
+    let head: [u8; 12] = take(body, 12)?.try_into()?;
+    let count = u32::from_le_bytes(at(&head, 8)) as usize;
+    Ok((i64::from_le_bytes(at(&head, 0)), take(body, count * SAMPLE_BYTES)?))
+}
+
+pub fn entry_samples(entry: &[u8]) -> impl Iterator<Item = Sample> {
+    entry.as_chunks::<SAMPLE_BYTES>().0.iter().map(|bytes| Sample {
+        t: i64::from_le_bytes(at(bytes, 0)),
+        xyz: [8, 12, 16].map(|offset| i32::from_le_bytes(at(bytes, offset))),
+    })
+}
+
+fn take<'a>(bytes: &mut &'a [u8], count: usize) -> Result<&'a [u8]> {
+    bytes.split_off(..count).context(DAMAGED)
+}
+
+#[inline(always)]
+fn at<const N: usize, const M: usize>(bytes: &[u8; M], offset: usize) -> [u8; N] {
+    std::array::from_fn(|i| bytes[offset + i])
+}
+
+/// Four columns (time within the minute, x, y, z), each its length and then its pco file.
+pub fn compress(minute: i64, samples: &[Sample]) -> Result<Vec<u8>> {
+    // Letting pco choose for itself takes longer than compressing so short a column.
+    let config = ChunkConfig::default()
+        .with_compression_level(3)
+        .with_mode_spec(ModeSpec::Classic)
+        .with_delta_spec(DeltaSpec::TryConsecutive(1));
+    let (mut body, mut column) = (Vec::new(), Vec::with_capacity(samples.len()));
+    for axis in [None, Some(0), Some(1), Some(2)] {
+        column.clear();
+        match axis {
+            None => column.extend(samples.iter().map(|sample| (sample.t - minute * MINUTE) as i32)),
+            Some(axis) => column.extend(samples.iter().map(|sample| sample.xyz[axis])),
+        }
+        let packed = simple_compress(&column, &config)?;
+        body.extend((packed.len() as u32).to_le_bytes());
+        body.extend(packed);
+    }
+    Ok(body)
+}
+
+pub fn decompress(minute: i64, mut body: &[u8]) -> Result<Vec<Sample>> {
+    let mut column = || -> Result<Vec<i32>> {
+        let length = u32::from_le_bytes(take(&mut body, 4)?.try_into()?);
+        simple_decompress(take(&mut body, length as usize)?).context(DAMAGED)
+    };
+    let (t, x, y, z) = (column()?, column()?, column()?, column()?);
+    ensure!([&x, &y, &z].iter().all(|axis| axis.len() == t.len()), DAMAGED);
+    Ok((0..t.len())
+        .map(|i| Sample { t: minute * MINUTE + Micros::from(t[i]), xyz: [x[i], y[i], z[i]] })
+        .collect())
+}
+
+fn steps(value: f32, steps: f32) -> i32 {
+    (value * steps + 0.5f32.copysign(value)) as i32
+}
+
+fn push_surprises(body: &mut Vec<u8>, surprise: [Option<f32>; 3]) {
+    body.extend(
+        surprise
+            .map(|value| value.map_or(ABSENT, |value| steps(value, SURPRISE_STEPS) as i16).to_le_bytes())
+            .as_flattened(),
+    );
+}
+
+fn surprises<const N: usize>(bytes: &[u8; N]) -> [Option<f32>; 3] {
+    [N - 6, N - 4, N - 2].map(|offset| {
+        Some(i16::from_le_bytes(at(bytes, offset)))
+            .filter(|&value| value != ABSENT)
+            .map(|value| f32::from(value) / SURPRISE_STEPS)
+    })
+}
+
+pub fn pack_windows(results: &[WindowResult]) -> Vec<u8> {
+    let mut body = Vec::with_capacity(WINDOW_BYTES * results.len());
+    for window in results {
+        let slot = (window.start.rem_euclid(MINUTE) / HOP) as u8;
+        body.extend([
+            slot | (window.context as u8) << 5 | u8::from(window.judged) << 7,
+            window.steps_per_minute.unwrap_or(0),
+        ]);
+        body.extend(window.posture_g.map(|g| steps(g, POSTURE_STEPS) as u8));
+        let (hz, g) = window
+            .tremor
+            .map_or((0, 0), |tremor| (steps(tremor.hz, HZ_STEPS), steps(tremor.g, MOTION_STEPS)));
+        body.extend(
+            [steps(window.motion_g, MOTION_STEPS), hz, g]
+                .map(|value| (value as u16).to_le_bytes())
+                .as_flattened(),
+        );
+        push_surprises(&mut body, window.surprise);
+    }
+    body
+}
+
+pub fn unpack_windows(minute: i64, body: &[u8]) -> Result<Vec<WindowResult>> {
+    let (windows, []) = body.as_chunks::<WINDOW_BYTES>() else { anyhow::bail!(DAMAGED) };
+    let window = |bytes: &[u8; WINDOW_BYTES]| {
+        let [motion, hz, g] = [5, 7, 9].map(|offset| f32::from(u16::from_le_bytes(at(bytes, offset))));
+        WindowResult {
+            start: minute * MINUTE + Micros::from(bytes[0] & 31) * HOP,
+            context: Doing::ALL[usize::from(bytes[0] >> 5 & 3).min(2)],
+            judged: bytes[0] >> 7 == 1,
+            steps_per_minute: Some(bytes[1]).filter(|&steps| steps > 0),
+            posture_g: [2, 3, 4].map(|offset| f32::from(bytes[offset] as i8) / POSTURE_STEPS),
+            motion_g: motion / MOTION_STEPS,
+            tremor: (hz > 0.0).then_some(Tremor { hz: hz / HZ_STEPS, g: g / MOTION_STEPS }),
+            surprise: surprises(bytes),
+        }
+    };
+    Ok(windows.iter().map(window).collect())
+}
+
+pub fn pack_timeline(minutes: &[Minute]) -> Vec<u8> {
+    let mut body = Vec::with_capacity(MINUTE_BYTES * minutes.len());
+    for minute in minutes {
+        body.extend([minute.state as u8, minute.windows, minute.walking, minute.judged, minute.tremor]);
+        body.extend((steps(minute.tremor_g.unwrap_or(0.0), MOTION_STEPS) as u16).to_le_bytes());
+        push_surprises(&mut body, minute.surprise);
+    }
+    body
+}
+
+pub fn unpack_timeline(body: &[u8]) -> Result<Vec<Minute>> {
+    let (minutes, []) = body.as_chunks::<MINUTE_BYTES>() else { anyhow::bail!(DAMAGED) };
+    let minute = |bytes: &[u8; MINUTE_BYTES]| Minute {
+        state: State::ALL[usize::from(bytes[0] & 3)],
+        windows: bytes[1],
+        walking: bytes[2],
+        judged: bytes[3],
+        tremor: bytes[4],
+        tremor_g: (bytes[4] > 0).then(|| f32::from(u16::from_le_bytes(at(bytes, 5))) / MOTION_STEPS),
+        surprise: surprises(bytes),
+    };
+    Ok(minutes.iter().map(minute).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng, rngs::StdRng};
+
+    use super::*;
+
+    #[test]
+    fn samples_and_windows_come_back_as_they_went_in() {
+        let mut rng = StdRng::seed_from_u64(6);
+        for count in [1, 2, 3, 24, 700] {
+            let minute = rng.random_range(-5..30_000_000);
+            let sample = |_| Sample {
+                t: minute * MINUTE + rng.random_range(0..MINUTE),
+                xyz: std::array::from_fn(|_| rng.random_range(-163_840..=163_840)),
+            };
+            let samples: Vec<Sample> = (0..count).map(sample).collect();
+            assert_eq!(decompress(minute, &compress(minute, &samples).unwrap()).unwrap(), samples);
+            let mut body = Vec::new();
+            push_entry(&mut body, 77, &samples);
+            let (device, entry) = take_entry(&mut &body[..]).unwrap();
+            assert_eq!((device, entry_samples(entry).collect()), (77, samples));
+
+            let window = |slot: i64| WindowResult {
+                start: minute * MINUTE + slot * HOP,
+                context: Doing::ALL[rng.random_range(0..3)],
+                steps_per_minute: rng.random::<bool>().then(|| rng.random_range(72..199)),
+                motion_g: rng.random_range(0.0..9.0),
+                posture_g: std::array::from_fn(|_| rng.random_range(-2.0..2.0)),
+                judged: rng.random(),
+                tremor: rng
+                    .random::<bool>()
+                    .then(|| Tremor { hz: rng.random_range(3.0..8.1), g: rng.random_range(0.005..9.0) }),
+                surprise: std::array::from_fn(|_| rng.random::<bool>().then(|| rng.random_range(-1.0..1.0))),
+            };
+            let windows: Vec<WindowResult> = (0..24).map(window).map(WindowResult::rounded).collect();
+            assert_eq!(unpack_windows(minute, &pack_windows(&windows)).unwrap(), windows);
+        }
+    }
+}

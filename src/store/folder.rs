@@ -1,0 +1,78 @@
+//! The data folder: private files, and one daemon at a time.
+
+use std::fs::{DirBuilder, File, OpenOptions, TryLockError};
+use std::io::Write;
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+
+use super::{FILE, Store};
+
+/// SQLite gives its side files the mode of the database, so that is created here.
+pub fn prepare(dir: &Path) -> Result<()> {
+    let cannot =
+        || format!("cannot write in {}; give --data-dir a folder that this user owns", dir.display());
+    DirBuilder::new().recursive(true).mode(0o700).create(dir).with_context(cannot)?;
+    // Closing any descriptor of a database drops this process's locks on it, so only a new file is opened.
+    match OpenOptions::new().write(true).create_new(true).mode(0o600).open(dir.join(FILE)) {
+        Err(error) if error.kind() != std::io::ErrorKind::AlreadyExists => Err(error).with_context(cannot),
+        _ => Ok(()),
+    }
+}
+
+/// Replaces a file whole, readable by its owner alone.
+pub fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
+    let write = || -> std::io::Result<()> {
+        let mut file = tempfile::NamedTempFile::new_in(parent(path))?;
+        file.write_all(bytes)?;
+        file.as_file().sync_all()?;
+        file.persist(path)?;
+        Ok(())
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+pub fn parent(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Held by the daemon, and by a restore. The system releases it however the process ends.
+pub struct Lock(#[expect(dead_code, reason = "held for its lock")] File);
+
+impl Lock {
+    pub fn take(dir: &Path) -> Result<Lock> {
+        prepare(dir)?;
+        let folder = File::open(dir)?;
+        // A command that only asks whether the lock is held takes it for an instant.
+        for _ in 0..10 {
+            match folder.try_lock() {
+                Ok(()) => return Ok(Lock(folder)),
+                Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(20)),
+                Err(TryLockError::Error(error)) => return Err(error).context("cannot lock the data folder"),
+            }
+        }
+        bail!(
+            "a steady daemon is already running on {}; stop it first, or give another --data-dir",
+            dir.display()
+        )
+    }
+}
+
+impl Store {
+    pub fn has_daemon(&self) -> bool {
+        File::open(&self.dir)
+            .is_ok_and(|folder| matches!(folder.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
+    pub fn bytes(&self) -> u64 {
+        let size =
+            |suffix: &str| self.dir.join(format!("{FILE}{suffix}")).metadata().map_or(0, |file| file.len());
+        size("") + size("-wal")
+    }
+
+    pub fn free_bytes(&self) -> Option<u64> {
+        rustix::fs::statvfs(&self.dir).ok().map(|disk| disk.f_bavail * disk.f_frsize)
+    }
+}

@@ -1,0 +1,52 @@
+//! What is still to be told to the world outside: summaries to forward, and alerts already sent.
+
+use anyhow::Result;
+use jiff::civil::Date;
+use sqlx::SqliteConnection;
+
+use super::Store;
+use crate::sample::Micros;
+
+/// A day that changes again gets a new id, so confirming its older version does not clear it.
+pub(super) async fn add(tx: &mut SqliteConnection, subject: i64, date: Date, due: Micros) -> Result<()> {
+    let query = sqlx::query("INSERT OR REPLACE INTO outbox (subject, date, due) VALUES (?, ?, ?)");
+    query.bind(subject).bind(date.to_string()).bind(due).execute(tx).await?;
+    Ok(())
+}
+
+impl Store {
+    /// Some of the days that have ended and are unconfirmed: id, subject and date.
+    pub async fn outbox(&self, now: Micros) -> Result<Vec<(i64, String, Date)>> {
+        let query = "SELECT outbox.id, name, date FROM outbox JOIN subjects ON subjects.id = subject WHERE due <= ? ORDER BY due LIMIT 50";
+        let rows: Vec<(i64, String, String)> =
+            sqlx::query_as(query).bind(now).fetch_all(&self.readers).await?;
+        rows.into_iter().map(|(id, subject, date)| Ok((id, subject, date.parse()?))).collect()
+    }
+
+    pub async fn outbox_depth(&self, now: Micros) -> Result<i64> {
+        Ok(sqlx::query_scalar("SELECT count(*) FROM outbox WHERE due <= ?")
+            .bind(now)
+            .fetch_one(&self.readers)
+            .await?)
+    }
+
+    pub async fn confirm_forwarded(&self, ids: &[i64]) -> Result<()> {
+        let query = sqlx::query("DELETE FROM outbox WHERE id IN (SELECT value FROM json_each(?))");
+        query.bind(super::to_json(&ids)).execute(&self.writer).await?;
+        Ok(())
+    }
+
+    /// Device and kind.
+    pub async fn alerts_sent(&self) -> Result<Vec<(i64, String)>> {
+        Ok(sqlx::query_as("SELECT device, kind FROM alerts").fetch_all(&self.readers).await?)
+    }
+
+    pub async fn set_alert_sent(&self, device: i64, kind: &str, sent: bool) -> Result<()> {
+        let query = match sent {
+            true => "INSERT OR IGNORE INTO alerts SELECT id, ?2 FROM devices WHERE id = ?1",
+            false => "DELETE FROM alerts WHERE device = ?1 AND kind = ?2",
+        };
+        sqlx::query(query).bind(device).bind(kind).execute(&self.writer).await?;
+        Ok(())
+    }
+}
