@@ -1,12 +1,14 @@
 //! `steady progression`
 
-use std::fs::{self, File};
-use std::io::{self, BufWriter, Read, Write};
+use std::fs;
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 
+use super::shared::{self, load};
+use crate::config::Location;
 use crate::progression::{
     Cohort, Dataset, Enrolment, Model, Options, Origin, Representation, Study, Variant, read_subjects,
     scores_csv,
@@ -27,6 +29,15 @@ enum Command {
     Train(Train),
     /// Write each week's index as CSV
     Score(Score),
+    /// Give the hub a model, with which it scores every subject's weeks
+    Install {
+        /// A model.json from `steady progression train`
+        model: PathBuf,
+        #[command(flatten)]
+        location: Location,
+    },
+    /// Take the hub's model away, which leaves the model-free trend
+    Uninstall(Location),
 }
 
 #[derive(clap::Args)]
@@ -65,7 +76,16 @@ pub fn run(args: Args) -> Result<()> {
     match args.command {
         Command::Train(args) => train(args),
         Command::Score(args) => score(args),
+        Command::Install { model, location } => super::wait(install(Some(load_model(&model)?), location)),
+        Command::Uninstall(location) => super::wait(install(None, location)),
     }
+}
+
+async fn install(model: Option<Model>, location: Location) -> Result<()> {
+    let (_, store) = shared::open_or_create(&location).await?;
+    store.set_progression_model(model.as_ref()).await?;
+    eprintln!("{}", crate::export::summaries::index_provenance(model.as_ref()));
+    Ok(())
 }
 
 fn train(args: Train) -> Result<()> {
@@ -133,16 +153,4 @@ fn score(args: Score) -> Result<()> {
 fn load_model(path: &Path) -> Result<Model> {
     ensure!(!path.is_dir(), "{} is a folder; give a model file, such as weekday/model.json", path.display());
     load(path, Model::MAX_BYTES, Model::from_json)
-}
-
-/// Reads a whole file and parses it. Any error begins with the file's name.
-fn load<T>(path: &Path, max_bytes: usize, parse: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
-    let read = || {
-        let (file, mut bytes) = (File::open(path)?, Vec::new());
-        let fits = file.metadata()?.len() <= max_bytes as u64
-            && file.take(max_bytes as u64 + 1).read_to_end(&mut bytes)? <= max_bytes;
-        ensure!(fits, "the file is larger than the limit of {} MiB", max_bytes >> 20);
-        parse(&bytes)
-    };
-    read().with_context(|| path.display().to_string())
 }

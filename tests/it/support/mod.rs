@@ -2,6 +2,9 @@
 
 pub mod vectors;
 
+pub mod hub;
+pub mod mqtt;
+
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 

@@ -1,0 +1,169 @@
+//! `steady user` and `steady token`
+
+use std::io::{Write, stdout};
+
+use anyhow::{Result, ensure};
+
+use super::shared::{self, id, print_table};
+use crate::access::{hash_password, hash_secret, new_secret};
+use crate::config::Location;
+use crate::store::{Account, AccountKind, Key, Store};
+
+const LEAST_PASSWORD: usize = 10;
+
+#[derive(clap::Args)]
+pub struct UserArgs {
+    #[command(subcommand)]
+    command: Command<NewUser>,
+    #[command(flatten)]
+    location: Location,
+}
+
+#[derive(clap::Args)]
+pub struct TokenArgs {
+    #[command(subcommand)]
+    command: Command<New>,
+    #[command(flatten)]
+    location: Location,
+}
+
+#[derive(clap::Subcommand)]
+enum Command<A: clap::Args> {
+    /// Make one, and print its secret once
+    Add(A),
+    List,
+    /// End one, at once
+    #[command(alias = "revoke")]
+    Remove {
+        name: String,
+    },
+}
+
+#[derive(clap::Args)]
+struct New {
+    #[arg(value_parser = id)]
+    name: String,
+    /// Replace one of the same name
+    #[arg(long)]
+    replace: bool,
+}
+
+#[derive(clap::Args)]
+struct NewUser {
+    #[command(flatten)]
+    new: New,
+    /// Let them see only this subject; may be repeated [default: all]
+    #[arg(long = "subject", value_parser = id, value_delimiter = ',')]
+    subjects: Vec<String>,
+    /// Read a password from standard input rather than make one
+    #[arg(long)]
+    password_stdin: bool,
+}
+
+pub async fn user(UserArgs { command, location }: UserArgs) -> Result<()> {
+    let Some((store, args)) = manage(command, AccountKind::User, &location).await? else { return Ok(()) };
+    let chosen = args.password_stdin.then(|| shared::ask("")).transpose()?;
+    let was_locked = store.is(Key::Locked).await?;
+    add_user(
+        &store,
+        &args.new.name,
+        Some(args.subjects).filter(|subjects| !subjects.is_empty()),
+        chosen,
+        args.new.replace,
+    )
+    .await?;
+    explain_lock(&store, was_locked).await
+}
+
+pub async fn add_user(
+    store: &Store,
+    name: &str,
+    subjects: Option<Vec<String>>,
+    chosen: Option<String>,
+    replace: bool,
+) -> Result<()> {
+    let password = chosen.clone().unwrap_or_else(new_secret);
+    ensure!(
+        password.chars().count() >= LEAST_PASSWORD,
+        "a password needs {LEAST_PASSWORD} characters or more"
+    );
+    let scope = subjects.as_ref().map_or("all subjects".into(), |subjects| subjects.join(", "));
+    store
+        .add_account(
+            &Account {
+                name: name.into(),
+                kind: AccountKind::User,
+                hash: hash_password(&password)?,
+                subjects,
+            },
+            replace,
+        )
+        .await?;
+    eprintln!("Added the user {name}, for {scope}.");
+    if chosen.is_none() {
+        eprintln!("Their password is shown only now:");
+        writeln!(stdout(), "{password}")?;
+    }
+    Ok(())
+}
+
+pub async fn token(TokenArgs { command, location }: TokenArgs) -> Result<()> {
+    let Some((store, New { name, replace })) = manage(command, AccountKind::Token, &location).await? else {
+        return Ok(());
+    };
+    let token = new_secret();
+    store
+        .add_account(
+            &Account { name, kind: AccountKind::Token, hash: hash_secret(token.as_bytes()), subjects: None },
+            replace,
+        )
+        .await?;
+    eprintln!("This token reads /metrics and nothing else. Send it as a Bearer token. It is shown only now:");
+    Ok(writeln!(stdout(), "{token}")?)
+}
+
+/// Lists or removes. Adding differs between the two kinds, and is handed back.
+async fn manage<A: clap::Args>(
+    command: Command<A>,
+    kind: AccountKind,
+    location: &Location,
+) -> Result<Option<(Store, A)>> {
+    match command {
+        Command::Add(args) => return Ok(Some((shared::open_or_create(location).await?.1, args))),
+        Command::Remove { name } => shared::open(location).await?.1.remove_account(kind, &name).await?,
+        Command::List => {
+            let accounts = shared::open(location)
+                .await?
+                .1
+                .accounts()
+                .await?
+                .into_iter()
+                .filter(|account| account.kind == kind);
+            let everything = if kind == AccountKind::User { "all subjects" } else { "metrics" };
+            let row = |account: Account| {
+                [account.name, account.subjects.map_or(everything.into(), |subjects| subjects.join(", "))]
+            };
+            print_table(["NAME", "READS"], accounts.map(row).collect())?;
+        }
+    }
+    Ok(None)
+}
+
+/// Says what the first credential has changed, and what to make next.
+pub async fn explain_lock(store: &Store, was_locked: bool) -> Result<()> {
+    if was_locked {
+        return Ok(());
+    }
+    let accounts = store.accounts().await?;
+    eprintln!("\nFrom now on every listener requires credentials, even from this machine. Next:");
+    for (kind, line) in [
+        (Some(AccountKind::User), "steady user add NAME              to sign in to the pages"),
+        (Some(AccountKind::Token), "steady token add prometheus       to read /metrics"),
+        (None, "steady device add SUBJECT DEVICE  for each device that sends to the hub by MQTT or HTTP"),
+    ] {
+        if !accounts.iter().any(|account| Some(account.kind) == kind) {
+            eprintln!("  {line}");
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,172 @@
+//! `steady demo`
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use tokio_util::sync::CancellationToken;
+
+use super::run;
+use crate::config::Config;
+use crate::daemon::Daemon;
+use crate::intake::{Intake, Wait};
+use crate::motion::placement::{Placement, Side, Site};
+use crate::progression::{quick_model, synthetic_cohort};
+use crate::rollup::calendar::{add_days, dates};
+use crate::rollup::dose::Schedule;
+use crate::sample::{DAY, MINUTE, Micros, SECOND};
+use crate::simulate::history::History;
+use crate::simulate::routine::{DOSES, Daily, Routine};
+use crate::simulate::wrist::Wearer;
+use crate::store::{Entry, Key, Lock, Profile, Store};
+use crate::system;
+use crate::wire::app::Origin;
+use crate::wire::record::{Event, EventKind, Record};
+
+const DEVICE: &str = "simulated-watch";
+/// The first person's doses last longer from this many days ago, as after a change of treatment.
+const CHANGE_DAYS: i64 = 21;
+
+struct Person {
+    id: &'static str,
+    name: &'static str,
+    days: i64,
+    wears_off: bool,
+    battery: u8,
+}
+
+const HOUSEHOLD: [Person; 2] = [
+    Person { id: "demo-a", name: "Simulated person A", days: 183, wears_off: true, battery: 82 },
+    Person { id: "demo-b", name: "Simulated person B", days: 28, wears_off: false, battery: 12 },
+];
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Args {
+    #[command(flatten)]
+    run: run::Args,
+}
+
+pub async fn run(Args { run: args }: Args) -> Result<()> {
+    args.start_logging();
+    let real = args.location.load(&args.addresses)?;
+    let dir =
+        args.location.data_dir.clone().map_or_else(|| real.data_dir().map(|dir| dir.join("demo")), Ok)?;
+    // Of the real config only the addresses apply, so that nothing simulated is forwarded to anyone.
+    let config = Config {
+        data_dir: Some(dir.clone()),
+        zone: real.zone,
+        http: real.http,
+        mqtt: real.mqtt,
+        tls: real.tls,
+        ..Config::default()
+    };
+    let lock = Lock::take(&dir)?;
+    let store = Store::create(&dir).await?;
+    ensure!(
+        store.is(Key::Simulated).await? || store.subjects().await?.is_empty(),
+        "{} holds real data; give the demo a folder of its own",
+        dir.display()
+    );
+    store.set(Key::Simulated, &true).await?;
+    eprintln!("Simulating a household. None of this data is real.");
+    let model = tokio::task::spawn_blocking(|| quick_model(&synthetic_cohort(100, 70, 1), 1));
+    let live_from = (system::now() / MINUTE - 2) * MINUTE;
+    for (seed, person) in (0..).zip(&HOUSEHOLD) {
+        back_fill(&store, person, seed, &config.zone(), live_from).await?;
+    }
+    store.set_progression_model(Some(&model.await??)).await?;
+    store.catch_up(None, system::now()).await?;
+    store.close().await;
+
+    let mut daemon = Daemon::prepare(config.clone(), lock).await?;
+    for (seed, person) in (0..).zip(&HOUSEHOLD) {
+        daemon.tasks.spawn(wear(daemon.intake.clone(), person, seed, live_from, daemon.stop.clone()));
+    }
+    daemon.run(|| Ok(config.clone())).await
+}
+
+/// Fills in whatever is missing before `until`, so that a demo started again carries on.
+async fn back_fill(store: &Store, person: &Person, seed: u64, zone: &str, until: Micros) -> Result<()> {
+    let subject = store.enrol(person.id, zone, true).await?;
+    let (calendar, today) = (&subject.calendar, subject.calendar.date(until));
+    let first = add_days(today, -person.days);
+    let schedules = vec![Schedule { since: first, times: DOSES.into() }];
+    store
+        .set_profile(
+            &subject,
+            &Profile { name: Some(person.name.into()), schedules, ..subject.profile.clone() },
+        )
+        .await?;
+    let placement = Placement { site: Site::Wrist, side: Some(Side::Right) };
+    let device = store.register([person.id, DEVICE], placement, zone, usize::MAX).await??;
+    let (mut history, mut events) = (History::new(seed), Vec::new());
+    let resume = store.latest_dates(&subject, today, 1).await?.first().map_or(first, |date| first.max(*date));
+    for date in dates(resume, today) {
+        let day = calendar.day(date);
+        let days_ago = (until - day.start) / DAY;
+        let daily = Daily {
+            calendar: calendar.clone(),
+            wears_off_after_minutes: person.wears_off.then_some(if days_ago > CHANGE_DAYS {
+                150
+            } else {
+                180
+            }),
+            walking_share: 0.065 + if person.wears_off { 0.0001 * days_ago as f32 } else { 0.02 },
+        };
+        // Out of the house, and so out of range, on some afternoons.
+        let outing = calendar.instant(date.at(13, 30, 0, 0))
+            ..calendar.instant(date.at(if days_ago % 4 == 0 { 19 } else { 15 }, 0, 0, 0));
+        let is_home = |t: &Micros| days_ago % 5 != 3 || !outing.contains(t);
+        let minutes = (day.start..day.end.min(until)).step_by(MINUTE as usize).filter(is_home);
+        store
+            .add_simulated(
+                &device,
+                &minutes.flat_map(|start| history.minute(&daily, start)).collect::<Vec<_>>(),
+            )
+            .await?;
+        let dose = |time| Event {
+            id: None,
+            t: calendar.instant(date.to_datetime(time)),
+            kind: EventKind::Dose,
+            text: "levodopa".into(),
+        };
+        events.extend(
+            DOSES.map(dose).iter().filter(|dose| person.wears_off && dose.t < until).map(Entry::from),
+        );
+        if person.wears_off && days_ago == CHANGE_DAYS {
+            events.push(Entry::from(&Event {
+                kind: EventKind::Note,
+                text: "Treatment changed (simulated)".into(),
+                ..dose(DOSES[0])
+            }));
+        }
+    }
+    store.add_events(&subject, &events).await.map(drop)
+}
+
+async fn wear(
+    intake: Arc<Intake>,
+    person: &Person,
+    seed: u64,
+    mut from: Micros,
+    stop: CancellationToken,
+) -> Result<()> {
+    let wearer = Wearer { seed, hz: 50, routine: Routine::Tour };
+    let stream = intake.stream([person.id, DEVICE], Origin::Device).await?;
+    intake.record(&stream, Record::Battery { percent: person.battery }, Wait::Reader, Instant::now()).await?;
+    while !stop.is_cancelled() {
+        let to = system::now() / SECOND * SECOND;
+        intake
+            .record(
+                &stream,
+                Record::Accel(wearer.samples(from.max(to - 5 * MINUTE)..to)),
+                Wait::Nobody,
+                Instant::now(),
+            )
+            .await?;
+        from = to;
+        stop.run_until_cancelled(tokio::time::sleep(Duration::from_secs(1))).await;
+    }
+    Ok(())
+}

@@ -1,0 +1,311 @@
+//! `steady device`
+
+use std::io::{Write, stdout};
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+
+use super::account::explain_lock;
+use super::shared::{self, id, print_table};
+use crate::access::{hash_secret, new_secret};
+use crate::attention::ago;
+use crate::config::{Config, Location};
+use crate::daemon::listeners::Listeners;
+use crate::motion::placement::{Placement, Side, Site};
+use crate::sources::ble::{self, parse_address};
+use crate::store::{Ble, Device, Key, Running, Store};
+use crate::system;
+use crate::wire::ble::Driver;
+use crate::wire::topic::Topic;
+
+const SCAN_SECONDS: u64 = 8;
+const KINDS: [&str; 5] = ["accel", "sensor-logger", "sensor-logger-ios", "sensor-spot", "senml"];
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    location: Location,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// List the Bluetooth devices that are near, and which of them steady supports
+    Scan {
+        #[arg(long, default_value_t = SCAN_SECONDS, value_parser = clap::value_parser!(u64).range(1..=120))]
+        seconds: u64,
+        /// The Bluetooth adapter, such as hci1
+        #[arg(long)]
+        adapter: Option<String>,
+    },
+    /// Tie a Bluetooth wearable to a subject, or issue a network device its secret
+    Add(Add),
+    /// Say where a device is worn
+    Set {
+        #[command(flatten)]
+        name: Name,
+        #[command(flatten)]
+        placement: PlacementArgs,
+        /// When it was moved, or "always" to correct a mistake [default: always the first time, else now]
+        #[arg(long, value_name = "TIME")]
+        since: Option<String>,
+    },
+    List,
+    /// End a device's secret, even while it is connected
+    Revoke(Name),
+    /// Stop using a device. Its data stays
+    Remove(Name),
+}
+
+#[derive(clap::Args)]
+struct Name {
+    #[arg(value_parser = id)]
+    subject: String,
+    #[arg(value_parser = id)]
+    device: String,
+}
+
+#[derive(clap::Args)]
+struct Add {
+    #[command(flatten)]
+    name: Name,
+    /// The address that `steady device scan` lists
+    #[arg(long, value_parser = parse_address, value_name = "ADDRESS")]
+    ble: Option<String>,
+    /// By default it is found by a scan
+    #[arg(long, requires = "ble")]
+    driver: Option<Driver>,
+    /// The Bluetooth adapter, such as hci1
+    #[arg(long, requires = "ble")]
+    adapter: Option<String>,
+    /// What a network device sends, for the settings that are shown
+    #[arg(long, value_parser = KINDS, default_value = "accel", conflicts_with = "ble")]
+    format: String,
+    #[command(flatten)]
+    placement: PlacementArgs,
+}
+
+#[derive(clap::Args)]
+pub struct PlacementArgs {
+    /// Where it is worn. Hand symptoms are judged only from the wrist, hand or forearm
+    #[arg(long)]
+    site: Option<Site>,
+    #[arg(long)]
+    side: Option<Side>,
+}
+
+impl PlacementArgs {
+    pub fn over(&self, old: Placement) -> Placement {
+        Placement { site: self.site.unwrap_or(old.site), side: self.side.or(old.side) }
+    }
+
+    fn is_given(&self) -> bool {
+        self.site.is_some() || self.side.is_some()
+    }
+}
+
+pub async fn run(Args { command, location }: Args) -> Result<()> {
+    let find = async |store: &Store, name: &Name| {
+        let found = store.find_device(&name.subject, &name.device).await?;
+        found.with_context(|| {
+            format!("there is no device {}/{}; `steady device list` names them", name.subject, name.device)
+        })
+    };
+    match command {
+        Command::Scan { seconds, adapter } => {
+            scan(adapter.or(location.load(&Default::default())?.bluetooth.adapter), seconds).await
+        }
+        Command::Add(args) => {
+            let (config, store) = shared::open_or_create(&location).await?;
+            add(&config, &store, args).await
+        }
+        Command::List => print_devices(&shared::open(&location).await?.1.devices().await?),
+        Command::Set { name, placement, since } => {
+            ensure!(placement.is_given(), "give --site or --side");
+            let (_, store) = shared::open(&location).await?;
+            let (device, zone) =
+                (find(&store, &name).await?, store.subject(&name.subject).await?.calendar.zone);
+            let since = match since.as_deref() {
+                None => device.fitting.is_given.then(system::now),
+                Some("always") => None,
+                Some(text) => Some(shared::instant("--since", text, Some(&zone))?),
+            };
+            let mut fitting = device.fitting.clone();
+            fitting.place(placement.over(fitting.latest()), since);
+            store.set_fitting(&device, &fitting).await?;
+            eprintln!(
+                "Saved: {}, {}.",
+                fitting.latest(),
+                if since.is_some() { "from then on" } else { "for all its samples" }
+            );
+            Ok(())
+        }
+        Command::Revoke(ref name) | Command::Remove(ref name) => {
+            let (_, store) = shared::open(&location).await?;
+            let device = find(&store, name).await?;
+            store.set_secret(&device, None).await?;
+            if matches!(command, Command::Remove(_)) {
+                store
+                    .set_fitting(
+                        &device,
+                        &crate::store::Fitting { ble: None, retired: true, ..device.fitting.clone() },
+                    )
+                    .await?;
+            }
+            eprintln!("Done. Its data stays; `steady device add` puts it back in use.");
+            Ok(())
+        }
+    }
+}
+
+async fn scan(adapter: Option<String>, seconds: u64) -> Result<()> {
+    eprintln!("Scanning for {seconds} s. Wear or shake the sensor to wake it.");
+    let row = |near: ble::Nearby| {
+        let signal = near.rssi.map_or(String::new(), |rssi| format!("{rssi} dBm"));
+        [near.address, near.name, signal, near.driver.map_or("not supported", Driver::name).into()]
+    };
+    let nearby = ble::scan(adapter.as_deref(), Duration::from_secs(seconds)).await?;
+    print_table(["ADDRESS", "NAME", "SIGNAL", "DRIVER"], nearby.into_iter().map(row).collect())?;
+    eprintln!("Add one with: steady device add SUBJECT NAME --ble ADDRESS --side left");
+    Ok(())
+}
+
+async fn identify(address: &str, adapter: Option<&str>) -> Result<Driver> {
+    for _ in 0..SCAN_SECONDS / 2 {
+        let nearby = ble::scan(adapter, Duration::from_secs(2))
+            .await
+            .context("give --driver to add it without a scan")?;
+        if let Some(near) = nearby.into_iter().find(|near| near.address == address) {
+            return near.driver.with_context(|| {
+                format!("{:?} is not a device that steady knows; --driver overrides that", near.name)
+            });
+        }
+    }
+    anyhow::bail!("{address} is not in range; wake it and try again, or give --driver")
+}
+
+async fn add(config: &Config, store: &Store, args: Add) -> Result<()> {
+    let Name { subject, device: name } = &args.name;
+    let (mut ble, mut site) =
+        (None, if args.format.starts_with("sensor-") { Site::Other } else { Site::Wrist });
+    if let Some(address) = args.ble {
+        let holds_it = |other: &Device| other.fitting.ble.as_ref().is_some_and(|ble| ble.address == address);
+        if let Some(other) = store
+            .devices()
+            .await?
+            .into_iter()
+            .find(holds_it)
+            .filter(|other| (&other.subject, &other.name) != (subject, name))
+        {
+            anyhow::bail!(
+                "{address} is in use; free it with `steady device remove {} {}`",
+                other.subject,
+                other.name
+            );
+        }
+        let driver = match args.driver {
+            Some(driver) => driver,
+            None => {
+                identify(&address, args.adapter.as_deref().or(config.bluetooth.adapter.as_deref())).await?
+            }
+        };
+        site = Placement::from_names(driver.default_site(), "").site;
+        ble = Some(Ble { address, driver: driver.name().into(), adapter: args.adapter });
+    }
+    let device = store
+        .register([subject, name], Placement { site, side: None }, &config.zone(), config.limits.devices)
+        .await??;
+    let mut fitting = crate::store::Fitting { ble, retired: false, ..device.fitting.clone() };
+    if args.placement.is_given() {
+        fitting.place(args.placement.over(fitting.latest()), fitting.is_given.then(system::now));
+    }
+    store.set_fitting(&device, &fitting).await?;
+    eprintln!("Added {subject}/{name}: {}.", fitting.latest());
+    if !fitting.latest().site.is_on_arm() {
+        eprintln!("Tremor and the surprises need a sensor on the arm; --site wrist says that it is.");
+    }
+    match (&fitting.ble, store.has_daemon()) {
+        (Some(_), true) => eprintln!("The daemon is connecting; `steady status` shows how it goes."),
+        (Some(_), false) => eprintln!("It connects once `steady run` is running."),
+        (None, _) => issue_secret(config, store, &device, &args.format).await?,
+    }
+    Ok(())
+}
+
+async fn issue_secret(config: &Config, store: &Store, device: &Device, kind: &str) -> Result<()> {
+    let (secret, was_locked) = (new_secret(), store.is(Key::Locked).await?);
+    store.set_secret(device, Some(&hash_secret(secret.as_bytes()))).await?;
+    let listeners = Listeners::of(config, store).await?;
+    let secure = if listeners.uses_tls { "s" } else { "" };
+    let planned = [
+        format!("http{secure}://{}", listeners.shown(listeners.http)),
+        format!("mqtt{secure}://{}", listeners.shown(listeners.mqtt)),
+    ];
+    let running =
+        store.get::<Running>(Key::Running).await?.filter(|_| store.has_daemon() && !listeners.is_open);
+    let [http, mqtt] = running.map_or(planned, |running| [running.http, running.mqtt]);
+    let (subject, name, mut out) = (&device.subject, &device.name, stdout());
+    eprintln!(
+        "Type these into the app. The secret is shown only now; adding the device again makes a new one.\n"
+    );
+    writeln!(
+        out,
+        "Secret: {secret}\n\nHTTP push\n  URL            {http}/ingest/{subject}/{name}/{kind}\n  Authorization  Bearer {secret}"
+    )?;
+    if config.broker.is_none() {
+        let (host, port) =
+            mqtt.split_once("://").and_then(|(_, address)| address.rsplit_once(':')).unwrap_or_default();
+        let tls = if mqtt.starts_with("mqtts") { "on" } else { "off" };
+        writeln!(out, "\nor MQTT (TCP, QoS 1)\n  Host      {host}\n  Port      {port}\n  TLS       {tls}")?;
+        writeln!(
+            out,
+            "  Username  {subject}/{name}\n  Password  {secret}\n  Topic     {}",
+            Topic { subject, device: name, kind }
+        )?;
+    }
+    if !listeners.is_open {
+        eprintln!("\nThe hub listens only to this machine; `steady network open` lets a phone reach it.");
+    }
+    explain_lock(store, was_locked).await
+}
+
+pub fn print_devices(devices: &[Device]) -> Result<()> {
+    let now = system::now();
+    let row = |device: &Device| {
+        let link = match (&device.fitting.ble, &device.secret_hash) {
+            _ if device.fitting.retired => "removed".into(),
+            (Some(ble), _) => {
+                let state = if device.link.as_ref().is_some_and(|link| link.connected) {
+                    "connected"
+                } else {
+                    "not connected"
+                };
+                let firmware = device.link.as_ref().and_then(|link| link.firmware.as_ref());
+                format!(
+                    "{} {}, {state}{}",
+                    ble.driver,
+                    ble.address,
+                    firmware.map_or(String::new(), |firmware| format!(", firmware {firmware}"))
+                )
+            }
+            (None, Some(_)) => "has a secret".into(),
+            (None, None) => String::new(),
+        };
+        [
+            device.subject.clone(),
+            device.name.clone(),
+            device.fitting.latest().to_string(),
+            device.last_heard.map_or("never".into(), |t| ago(t, now)),
+            device.rate_hz.map_or(String::new(), |hz| format!("{hz:.1} Hz")),
+            device.battery.map_or(String::new(), |percent| format!("{percent}%")),
+            device.repeats.to_string(),
+            device.conflicts.to_string(),
+            link,
+        ]
+    };
+    print_table(
+        ["SUBJECT", "DEVICE", "WORN AT", "LAST DATA", "RATE", "BATTERY", "REPEATS", "CONFLICTS", "LINK"],
+        devices.iter().map(row).collect(),
+    )
+}

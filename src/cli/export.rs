@@ -1,0 +1,55 @@
+//! `steady export`
+
+use anyhow::{Result, ensure};
+
+use super::shared::{self, Period, stdout};
+use crate::config::Location;
+use crate::export::rows::Format;
+use crate::export::tables::{Export, Table};
+use crate::store::Key;
+
+/// Dyskinesia and bradykinesia surprise are distances from symptom-free movement, and are not
+/// clinically validated.
+#[derive(clap::Args)]
+pub struct Args {
+    table: Table,
+    #[arg(long)]
+    subject: String,
+    /// Only this device's samples, windows, minutes or days
+    #[arg(long)]
+    device: Option<String>,
+    #[command(flatten)]
+    period: Period,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    location: Location,
+}
+
+pub async fn run(args: Args) -> Result<()> {
+    let (_, store) = shared::open(&args.location).await?;
+    let subject = store.subject(&args.subject).await?;
+    let span = args.period.span(&subject.calendar)?;
+    shared::catch_up(&store, Some(&subject)).await?;
+    let mut devices = store.devices_of(&subject).await?;
+    if let Some(name) = &args.device {
+        devices.retain(|device| device.name == *name);
+        ensure!(
+            !devices.is_empty(),
+            "{} has no device {name:?}; `steady device list` names them",
+            subject.name
+        );
+    }
+    if store.is(Key::Simulated).await? {
+        eprintln!("This data is simulated.");
+    }
+    if args.table == Table::Progression {
+        eprintln!(
+            "{}",
+            crate::export::summaries::index_provenance(store.progression_model().await?.as_ref())
+        );
+    }
+    Export { store: &store, subject: &subject, devices, span, format: args.format }
+        .write(args.table, stdout())
+        .await
+}

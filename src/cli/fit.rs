@@ -1,0 +1,288 @@
+//! `steady model fit` and `steady model fit-walking`
+
+use std::collections::BTreeSet;
+use std::io::{Write, stdout};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use jiff::tz::TimeZone;
+
+use super::model::RESCORE;
+use super::shared::{self, load_labels};
+use crate::config::Location;
+use crate::motion::fit::{Examples, FeatureSet, Rated, Settings};
+use crate::motion::model::{Model, ModelFile, Models, Provenance};
+use crate::motion::placement::Site;
+use crate::motion::rated::Intervals;
+use crate::motion::score::Scorer;
+use crate::motion::walking::WalkingModel;
+use crate::motion::window::{REACH_BACK, Window, Windower};
+use crate::sample::{DAY, Micros, SECOND};
+use crate::signal::resample::Resampler;
+use crate::sources::file::{RecordingFile, progress};
+use crate::store::{Store, Subject};
+use crate::wire::labels::Label;
+use crate::wire::record::Symptom;
+use crate::wire::recording::Hints;
+
+#[derive(clap::Args)]
+pub struct Surprise {
+    #[arg(long)]
+    symptom: Symptom,
+    /// Fit on this subject; may be repeated. One subject makes a personal model [default: all]
+    #[arg(long = "subject", value_delimiter = ',')]
+    subjects: Vec<String>,
+    #[arg(long, value_enum, default_value_t)]
+    features: FeatureSet,
+    /// The share of symptom-free windows that may score above 0
+    #[arg(long, default_value_t = 0.05, value_parser = nu)]
+    nu: f64,
+    /// Write the model to this file, and leave the store alone
+    #[arg(long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Put it in use even if it does worse than the model in use
+    #[arg(long, conflicts_with = "output")]
+    force: bool,
+    #[command(flatten)]
+    files: Files,
+}
+
+#[derive(clap::Args)]
+pub struct Walking {
+    #[arg(long, value_name = "FILE", requires = "recording")]
+    output: PathBuf,
+    #[command(flatten)]
+    files: Files,
+}
+
+#[derive(clap::Args)]
+struct Files {
+    /// Fit on this recording rather than on the store; may be repeated, each with its --labels
+    #[arg(long, value_name = "FILE", requires = "labels")]
+    recording: Vec<PathBuf>,
+    /// A table with subject, start, end, and a column for each thing rated
+    #[arg(long, value_name = "FILE", requires = "recording")]
+    labels: Vec<PathBuf>,
+    /// What the data is and whose, kept in the model [default: the names of the files or subjects]
+    #[arg(long, value_name = "TEXT")]
+    credit: Option<String>,
+    #[arg(long, default_value_t = 42)]
+    seed: u64,
+    #[command(flatten)]
+    hints: Hints,
+}
+
+fn nu(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|nu| (0.005..=0.9).contains(nu)).ok_or("nu must be from 0.005 to 0.9")
+}
+
+impl Files {
+    /// Hands over each window that lies within one `rating`, with its subject's number.
+    fn each_rated<T: Copy + Ord>(
+        &self,
+        rating: impl Fn(&Label) -> Option<T>,
+        mut take: impl FnMut(&Window, usize, T),
+    ) -> Result<()> {
+        ensure!(self.recording.len() == self.labels.len(), "give one --labels for each --recording");
+        let (hints, bar) = (Hints { assume_utc: true, ..self.hints.clone() }, progress(&self.recording));
+        let mut subjects: Vec<String> = Vec::new();
+        for (recording, labels) in self.recording.iter().zip(&self.labels) {
+            let labels = load_labels(labels, Some(hints.zone.as_ref().unwrap_or(&TimeZone::UTC)))?;
+            let mut number = |name: &String| {
+                subjects.iter().position(|known| known == name).unwrap_or_else(|| {
+                    subjects.push(name.clone());
+                    subjects.len() - 1
+                })
+            };
+            let rated = Intervals::new(labels.iter().filter_map(|label| {
+                Some((label.start, label.end, (rating(label)?, number(&label.subject))))
+            }));
+            RecordingFile::open(recording, &hints, &bar)?.each_window(|window| {
+                rated.at(window.start).inspect(|&(value, subject)| take(window, subject, value));
+                Ok(())
+            })?;
+        }
+        Ok(())
+    }
+
+    fn credit(&self) -> String {
+        let names = self.recording.iter().map(|path| path.file_name().unwrap_or_default().to_string_lossy());
+        self.credit.clone().unwrap_or_else(|| names.collect::<Vec<_>>().join(", "))
+    }
+}
+
+pub fn walking(Walking { output, files }: Walking) -> Result<()> {
+    let (mut cases, mut subjects) = (Vec::new(), BTreeSet::new());
+    files.each_rated(
+        |label| label.walking,
+        |window, subject, walks| {
+            subjects.insert(subject);
+            cases.push((window.clone(), walks));
+        },
+    )?;
+    let steady_version = env!("CARGO_PKG_VERSION").into();
+    let provenance =
+        Provenance { data: files.credit(), subjects: subjects.len(), windows: cases.len(), steady_version };
+    let model = serde_json::to_string(&WalkingModel::fit(&cases, provenance, files.seed)?)? + "\n";
+    std::fs::write(&output, model).with_context(|| format!("cannot write {}", output.display()))
+}
+
+struct Gatherer {
+    symptom: Symptom,
+    scorer: Scorer,
+    examples: Examples,
+}
+
+impl Gatherer {
+    fn offer(&mut self, window: &Window, site: Site, subject: usize, day: i64, rating: u8) {
+        let measured = self.scorer.measure(window, site, true);
+        if measured.can_judge(self.symptom) {
+            self.examples.offer(Rated { features: measured.features, subject, day }, rating);
+        }
+    }
+
+    async fn offer_stored(&mut self, store: &Store, subject: &Subject) -> Result<()> {
+        store.catch_up(Some(subject), crate::system::now()).await?;
+        let events =
+            store.events(subject, Micros::MIN..Micros::MAX).await?.into_iter().map(|event| event.entry);
+        let rated = Intervals::new(events.filter_map(|entry| {
+            entry
+                .rating
+                .filter(|(symptom, _)| *symptom == self.symptom)
+                .map(|(_, rating)| (entry.t, entry.until, rating))
+        }));
+        let mut resampler = Resampler::default();
+        for device in store.devices_of(subject).await? {
+            for (start, end) in rated.spans() {
+                let mut offer = |window: &Window| {
+                    let day = crate::rollup::calendar::days_between(
+                        Default::default(),
+                        subject.calendar.date(window.start),
+                    );
+                    let rating = rated.at(window.start);
+                    rating.inspect(|&rating| {
+                        self.offer(
+                            window,
+                            device.fitting.at(window.start).site,
+                            subject.id as usize,
+                            day,
+                            rating,
+                        )
+                    });
+                };
+                let mut windower = Windower::default();
+                let push = |samples: &[_]| {
+                    windower.push(samples, &mut resampler, &mut offer);
+                    Ok(())
+                };
+                store
+                    .each_samples(&device, start - REACH_BACK - SECOND..end + REACH_BACK + SECOND, push)
+                    .await?;
+                windower.finish(&mut resampler, offer);
+            }
+        }
+        Ok(())
+    }
+}
+
+pub async fn surprise(args: Surprise, location: &Location) -> Result<()> {
+    let Surprise { symptom, subjects, files, .. } = &args;
+    let from_files = !files.recording.is_empty();
+    let store = if from_files && args.output.is_some() {
+        None
+    } else {
+        Some(shared::open_or_create(location).await?)
+    };
+    let mut gatherer =
+        Gatherer { symptom: *symptom, scorer: Scorer::default(), examples: Examples::new(files.seed) };
+    let mut credit = files.credit();
+    if from_files {
+        let is_wanted = |label: &Label| {
+            subjects.is_empty() || label.subject.is_empty() || subjects.contains(&label.subject)
+        };
+        files.each_rated(
+            |label| label.ratings[*symptom as usize].filter(|_| is_wanted(label)),
+            |window, subject, rating| {
+                gatherer.offer(window, Site::Wrist, subject, window.start.div_euclid(DAY), rating)
+            },
+        )?;
+    } else if let Some((_, store)) = &store {
+        let names = if subjects.is_empty() {
+            store.subjects().await?.into_iter().map(|subject| subject.name).collect()
+        } else {
+            subjects.clone()
+        };
+        for name in &names {
+            gatherer.offer_stored(store, &store.subject(name).await?).await?;
+        }
+        credit = files.credit.clone().unwrap_or("labelled data in the hub".into());
+    }
+
+    let settings = Settings { symptom: *symptom, features: args.features, nu: args.nu, seed: files.seed };
+    let fitted = gatherer.examples.fit(settings, &credit)?;
+    let (mut owner, mut in_use) = (None, Models::built_in());
+    if let Some((config, store)) = &store {
+        if let [name] = &subjects[..] {
+            owner = Some(
+                store.enrol(&shared::id(name).map_err(anyhow::Error::msg)?, &config.zone(), false).await?,
+            );
+        }
+        in_use = store.models(owner.as_ref().map(|owner| owner.id)).await?;
+    }
+    let validation = gatherer.examples.validate(settings, in_use.of(*symptom))?;
+    let model = Model::new(ModelFile { validation, ..fitted.file })?;
+    report(&model, in_use.of(*symptom), gatherer.examples.has_symptom_windows())?;
+
+    if let Some(path) = &args.output {
+        return std::fs::write(path, model.to_json())
+            .with_context(|| format!("cannot write {}", path.display()));
+    }
+    let (_, store) = store.context("there is no store")?;
+    store.add_model(&model, owner.as_ref()).await?;
+    // Where there are symptom ratings, a model must be shown to do no worse.
+    let is_proven = model
+        .file
+        .validation
+        .as_ref()
+        .map_or(!gatherer.examples.has_symptom_windows(), |held| held.new.auroc >= held.in_use.auroc);
+    if is_proven || args.force {
+        store.use_model(&model, owner.as_ref()).await?;
+        eprintln!("It is now in use; `steady model rollback` undoes that. {RESCORE}");
+    } else {
+        let scope = owner.map_or(String::new(), |owner| format!(" --subject {}", owner.name));
+        eprintln!(
+            "It was not shown to be better, so it is stored but not in use. To use it anyway: steady model use {}{scope}",
+            model.id
+        );
+    }
+    Ok(())
+}
+
+fn report(model: &Model, in_use: &Model, has_ratings: bool) -> Result<()> {
+    let (ModelFile { symptom, provenance, validation, svm, .. }, mut out) = (&model.file, stdout());
+    let (name, Provenance { windows, subjects, .. }) = (symptom.name(), provenance);
+    writeln!(
+        out,
+        "Model {} for {name}: {windows} windows of {subjects} subjects, {} support vectors",
+        model.id,
+        svm.alpha.len()
+    )?;
+    match validation {
+        Some(held) => {
+            writeln!(
+                out,
+                "Held-out {}, {} folds: {} windows rated above 0, {} rated 0",
+                held.held_out, held.folds, held.symptom_windows, held.symptom_free_windows
+            )?;
+            for (which, id, ranking) in [("new   ", &model.id, held.new), ("in use", &in_use.id, held.in_use)]
+            {
+                writeln!(out, "  {which}  {id}  AUROC {:.3}  AUPR {:.3}", ranking.auroc, ranking.aupr)?;
+            }
+        }
+        None if has_ratings => {
+            eprintln!("It could not be tested: that needs enough ratings from two subjects, or two days.")
+        }
+        None => eprintln!("It was not tested, since nothing is rated above 0."),
+    }
+    Ok(())
+}

@@ -1,0 +1,141 @@
+//! `steady model`
+
+use std::io::{Write, stdout};
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+
+use super::fit;
+use super::shared::{self, print_table};
+use crate::config::Location;
+use crate::motion::model::{Model, Models, NOT_VALIDATED};
+use crate::store::{ListedModel, Store, Subject};
+use crate::wire::record::Symptom;
+
+pub const RESCORE: &str = "It scores new data from now on; `steady rescore` applies it to history.";
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    location: Location,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Fit a surprise model on windows rated 0, from the store or from files
+    Fit(fit::Surprise),
+    /// Fit the model that recognises walking, as the built-in one was made
+    FitWalking(fit::Walking),
+    /// List the models, and mark those in use
+    List(Scope),
+    /// Put a model in use, by its id or from a file
+    Use {
+        model: String,
+        #[command(flatten)]
+        scope: Scope,
+    },
+    /// Undo the latest change of model
+    Rollback {
+        #[arg(long)]
+        symptom: Option<Symptom>,
+        #[command(flatten)]
+        scope: Scope,
+    },
+    /// Write a model's file to standard output
+    Show { id: String },
+}
+
+#[derive(clap::Args)]
+struct Scope {
+    /// For this subject, rather than for all who have no model of their own
+    #[arg(long)]
+    subject: Option<String>,
+}
+
+impl Scope {
+    async fn find(&self, store: &Store) -> Result<Option<Subject>> {
+        match &self.subject {
+            Some(name) => store.subject(name).await.map(Some),
+            None => Ok(None),
+        }
+    }
+}
+
+async fn all(store: &Store) -> Result<Vec<ListedModel>> {
+    let built_in = Symptom::ALL
+        .map(|symptom| ListedModel { model: Models::built_in().of(symptom).clone(), owner: None });
+    let mut stored = store.stored_models().await?;
+    stored.retain(|listed| built_in.iter().all(|own| own.model.id != listed.model.id));
+    Ok(built_in.into_iter().chain(stored).collect())
+}
+
+async fn find(store: &Store, id: &str) -> Result<ListedModel> {
+    let found = all(store).await?.into_iter().find(|listed| listed.model.id == id);
+    found.with_context(|| format!("there is no model or file {id:?}; `steady model list` names the models"))
+}
+
+pub async fn run(Args { command, location }: Args) -> Result<()> {
+    let open = async || anyhow::Ok(shared::open_or_create(&location).await?.1);
+    match command {
+        Command::Fit(args) => fit::surprise(args, &location).await,
+        Command::FitWalking(args) => fit::walking(args),
+        Command::List(scope) => list(&open().await?, scope).await,
+        Command::Show { id } => Ok(write!(stdout(), "{}", find(&open().await?, &id).await?.model.to_json())?),
+        Command::Use { model, scope } => {
+            let store = open().await?;
+            let subject = scope.find(&store).await?;
+            let model: Arc<Model> = if Path::new(&model).is_file() {
+                let model = shared::load_model(Path::new(&model))?;
+                store.add_model(&model, subject.as_ref()).await?;
+                model.into()
+            } else {
+                let ListedModel { model, owner } = find(&store, &model).await?;
+                ensure!(
+                    owner.is_none() || owner == scope.subject,
+                    "that is a personal model; give --subject {}",
+                    owner.unwrap_or_default()
+                );
+                model
+            };
+            store.use_model(&model, subject.as_ref()).await?;
+            eprintln!("Model {} is in use for {}. {RESCORE}", model.id, model.file.symptom.name());
+            Ok(())
+        }
+        Command::Rollback { symptom, scope } => {
+            let store = open().await?;
+            let subject = scope.find(&store).await?;
+            let symptom = store.roll_back_model(symptom, subject.as_ref()).await?;
+            let models = store.models(subject.map(|subject| subject.id)).await?;
+            eprintln!("Model {} is in use again for {}. {RESCORE}", models.of(symptom).id, symptom.name());
+            Ok(())
+        }
+    }
+}
+
+async fn list(store: &Store, scope: Scope) -> Result<()> {
+    let (mut rows, subject) = (Vec::new(), scope.find(store).await?);
+    for ListedModel { model, owner } in all(store).await? {
+        let (file, user) =
+            (&model.file, store.find_subject(owner.as_deref().unwrap_or("")).await?.or(subject.clone()));
+        let in_use = store.models(user.map(|user| user.id)).await?.of(file.symptom).id == model.id;
+        let kind = if Models::built_in().of(file.symptom).id == model.id { "built in" } else { "anyone" };
+        rows.push([
+            model.id.clone(),
+            file.symptom.name().into(),
+            if in_use { "yes" } else { "" }.into(),
+            owner.unwrap_or(kind.into()),
+            file.features.len().to_string(),
+            file.provenance.windows.to_string(),
+            file.validation
+                .as_ref()
+                .map_or(String::new(), |validation| format!("{:.3}", validation.new.auroc)),
+            file.provenance.data.clone(),
+        ]);
+    }
+    print_table(["ID", "SYMPTOM", "IN USE", "FOR", "FEATURES", "WINDOWS", "AUROC", "FITTED ON"], rows)?;
+    eprintln!("{NOT_VALIDATED}");
+    Ok(())
+}

@@ -1,0 +1,204 @@
+//! `steady simulate`
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use futures_util::future::try_join_all;
+use tokio::sync::mpsc;
+use tokio::time::Instant;
+
+use super::shared::{self, id};
+use crate::broker::{Backoff, Broker, BrokerUrl, Message, Password, Publisher, UrlParser};
+use crate::sample::{Micros, SECOND, Sample};
+use crate::simulate::routine::{Daily, Routine};
+use crate::simulate::wrist::Wearer;
+use crate::sources::file::{RecordingFile, progress};
+use crate::store::Profile;
+use crate::system;
+use crate::wire::message::encode_accel;
+use crate::wire::recording::Hints;
+use crate::wire::topic::Topic;
+
+/// A broker that stays away for this long is not coming back.
+const PATIENCE: Duration = Duration::from_secs(60);
+/// Wearers' messages are spread over each period in this many turns, as real ones would be.
+const TURNS: u32 = 20;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Where to publish, with any password in STEADY_BROKER_PASSWORD
+    #[arg(long, env = "STEADY_BROKER", hide_env_values = true, default_value = "mqtt://127.0.0.1:1883", value_name = "URL", value_parser = UrlParser)]
+    broker: BrokerUrl,
+    /// Trust this certificate authority
+    #[arg(long, value_name = "FILE")]
+    ca_file: Option<PathBuf>,
+    /// Publish this recording, with its own times, instead of simulated wearers
+    #[arg(long, alias = "file", value_name = "FILE", conflicts_with_all = ["wearers", "seconds", "seed", "daily", "rate"])]
+    replay: Option<PathBuf>,
+    /// How many wearers; with several, a number is added to the subject
+    #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=100_000))]
+    wearers: u32,
+    #[arg(long, default_value = "simulated", value_parser = id)]
+    subject: String,
+    #[arg(long, default_value = "watch", value_parser = id)]
+    device: String,
+    /// Stop after this much simulated time. Faster than real time, it is the time up to now
+    #[arg(long)]
+    seconds: Option<u32>,
+    /// Times faster than real time; 0 is as fast as the broker takes it
+    #[arg(long, default_value_t = 1.0, value_parser = speed)]
+    speed: f64,
+    /// Samples a second
+    #[arg(long, default_value_t = 50, value_parser = clap::value_parser!(u32).range(1..=400))]
+    rate: u32,
+    /// Seconds of samples in each message
+    #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=120))]
+    message_seconds: u32,
+    /// Follow a daily routine in UTC, with sleep and wearing-off, rather than show each thing in turn
+    #[arg(long)]
+    daily: bool,
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+    /// Spread the wearers over this many connections
+    #[arg(long, default_value_t = 8, value_parser = clap::value_parser!(u32).range(1..=10_000))]
+    connections: u32,
+    #[command(flatten)]
+    hints: Hints,
+}
+
+fn speed(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|speed: &f64| *speed == 0.0 || *speed >= 0.01)
+        .ok_or("the speed must be 0, or from 0.01 up")
+}
+
+struct Line {
+    publisher: Publisher,
+    began: Instant,
+    speed: f64,
+    sent: usize,
+}
+
+impl Line {
+    async fn wait_until(&mut self, simulated: Micros) {
+        let due =
+            Duration::from_secs_f64(if self.speed > 0.0 { simulated as f64 / 1e6 / self.speed } else { 0.0 });
+        while let Some(left) = due.checked_sub(self.began.elapsed()).filter(|left| !left.is_zero()) {
+            self.publisher.idle(left).await;
+        }
+    }
+
+    async fn send(&mut self, messages: &[Message]) -> Result<()> {
+        let (mut backoff, began) = (Backoff::default(), Instant::now());
+        while let Err(error) = self.publisher.deliver(messages).await {
+            ensure!(
+                self.sent > 0 && began.elapsed() < PATIENCE,
+                "cannot publish: {error}; is the broker or `steady run` running?"
+            );
+            backoff.wait().await;
+        }
+        self.sent += messages.len();
+        Ok(())
+    }
+}
+
+impl Args {
+    fn line(&self) -> Result<Line> {
+        let password = std::env::var("STEADY_BROKER_PASSWORD").ok().map(Password);
+        let broker = Broker { password, ca_file: self.ca_file.clone(), ..Broker::at(self.broker.clone()) };
+        let options = broker.options(&format!("steady-simulate-{:08x}", rand::random::<u32>()))?;
+        Ok(Line { publisher: Publisher::new(options), began: Instant::now(), speed: self.speed, sent: 0 })
+    }
+
+    fn message(&self, subject: &str, samples: &[Sample]) -> Message {
+        let topic = Topic { subject, device: &self.device, kind: "accel" }.to_string();
+        Message { topic, body: encode_accel(samples).into(), retain: false }
+    }
+
+    fn period(&self) -> Micros {
+        Micros::from(self.message_seconds) * SECOND
+    }
+}
+
+pub async fn run(args: Args) -> Result<()> {
+    let sent = match &args.replay {
+        Some(path) => replay(&args, path).await?,
+        None => simulate(&args).await?,
+    };
+    eprintln!("Published {sent} messages to {}.", args.broker);
+    Ok(())
+}
+
+async fn simulate(args: &Args) -> Result<usize> {
+    system::raise_file_limit();
+    let (now, length) =
+        (system::now() / SECOND * SECOND, args.seconds.map(|seconds| Micros::from(seconds) * SECOND));
+    let start = match &args.hints.start {
+        Some(text) => {
+            shared::instant("--start", text, args.hints.zone.as_ref().or(Some(&jiff::tz::TimeZone::UTC)))?
+        }
+        None if args.speed == 1.0 => now,
+        None => now - length.context("at another speed than 1, give --seconds or --start")?,
+    };
+    let calendar = crate::rollup::calendar::Calendar {
+        zone: jiff::tz::TimeZone::UTC,
+        waking: Profile::default().waking,
+    };
+    let daily = Daily { calendar, wears_off_after_minutes: Some(180), walking_share: 0.08 };
+    let routine = if args.daily { Routine::Daily(daily) } else { Routine::Tour };
+    let lines = args.connections.min(args.wearers);
+    let (period, end) = (args.period(), length.map_or(Micros::MAX, |length| start + length));
+    let drive = async |first: u32| {
+        let mut line = args.line()?;
+        // A message is due when its last sample has been taken.
+        line.began -= Duration::from_micros((system::now() - now).max(0) as u64);
+        let wearer = |n: u32| {
+            let subject =
+                if args.wearers == 1 { args.subject.clone() } else { format!("{}-{}", args.subject, n + 1) };
+            (
+                subject,
+                Wearer { seed: args.seed.wrapping_add(n.into()), hz: args.rate, routine: routine.clone() },
+            )
+        };
+        let wearers: Vec<(String, Wearer)> =
+            (first..args.wearers).step_by(lines as usize).map(wearer).collect();
+        let turns = if args.speed > 0.0 { TURNS } else { 1 };
+        for from in (start..end).step_by(period as usize) {
+            let span = from..end.min(from + period);
+            for (turn, group) in (0..).zip(wearers.chunks(wearers.len().div_ceil(turns as usize))) {
+                line.wait_until(span.end - start + period * turn / Micros::from(turns)).await;
+                let made = group.iter().map(|(subject, wearer)| (subject, wearer.samples(span.clone())));
+                let made = made
+                    .filter(|(_, samples)| !samples.is_empty())
+                    .map(|(subject, samples)| args.message(subject, &samples));
+                line.send(&made.collect::<Vec<_>>()).await?;
+            }
+        }
+        anyhow::Ok(line.sent)
+    };
+    eprintln!("Publishing simulated data for {} to {}.", args.subject, args.broker);
+    Ok(try_join_all((0..lines).map(drive)).await?.into_iter().sum())
+}
+
+async fn replay(args: &Args, path: &PathBuf) -> Result<usize> {
+    let mut file = RecordingFile::open(path, &args.hints, &progress(std::slice::from_ref(path)))?;
+    let (sender, mut pieces) = mpsc::channel::<Vec<Sample>>(256);
+    let period = args.period();
+    let reader = tokio::task::spawn_blocking(move || {
+        file.each_sorted(|samples| {
+            let mut pieces = samples.chunk_by(|a, b| a.t.div_euclid(period) == b.t.div_euclid(period));
+            pieces.try_for_each(|piece| sender.blocking_send(piece.into()).context("publishing stopped"))
+        })
+    });
+    let (mut line, mut ready, mut first) = (args.line()?, Vec::new(), None);
+    while pieces.recv_many(&mut ready, if args.speed > 0.0 { 1 } else { 64 }).await > 0 {
+        let piece = &ready[0];
+        line.wait_until(piece[piece.len() - 1].t - *first.get_or_insert(piece[0].t)).await;
+        line.send(&ready.drain(..).map(|piece| args.message(&args.subject, &piece)).collect::<Vec<_>>())
+            .await?;
+    }
+    reader.await??;
+    Ok(line.sent)
+}

@@ -1,0 +1,67 @@
+//! Joins the Bluetooth supervisor to the intake.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use anyhow::Result;
+use tokio::sync::{mpsc, watch};
+use tokio_util::sync::CancellationToken;
+
+use crate::intake::{Intake, Wait};
+use crate::metrics::Part;
+use crate::sources::ble::{self, News, Report, Wearable};
+use crate::store::Device;
+use crate::wire::app::Origin;
+use crate::wire::ble::Driver;
+
+pub fn wearable(device: Device) -> Option<Wearable> {
+    let ble = device.fitting.ble.filter(|_| !device.fitting.retired)?;
+    Some(Wearable {
+        subject: device.subject,
+        device: device.name,
+        address: ble.address,
+        driver: Driver::from_name(&ble.driver)?,
+        adapter: ble.adapter,
+        latest: device.last_sample,
+    })
+}
+
+pub async fn run(
+    intake: Arc<Intake>,
+    wanted: watch::Receiver<Vec<Wearable>>,
+    stop: CancellationToken,
+) -> Result<()> {
+    let (sender, mut reports) = mpsc::channel(256);
+    let receive = async {
+        while let Some(report) = reports.recv().await {
+            take(&intake, report).await;
+        }
+    };
+    tokio::join!(ble::run(intake.hub.config().bluetooth.clone(), wanted, sender, stop), receive);
+    Ok(())
+}
+
+async fn take(intake: &Intake, Report { subject, device, news }: Report) {
+    let accept = async {
+        let stream = intake.stream([&subject, &device], Origin::Device).await?;
+        match news {
+            News::Record(record) => drop(intake.record(&stream, record, Wait::Nobody, Instant::now()).await?),
+            News::Link(link) => drop(
+                intake.hub.health.note(Part::Upkeep, intake.hub.store.set_link(stream.device, &link).await),
+            ),
+        }
+        Ok(())
+    };
+    if let Err(refusal) = accept.await {
+        intake
+            .refuse(
+                &refusal,
+                &format!("bluetooth/{subject}/{device}"),
+                Some(&subject),
+                &[],
+                false,
+                Wait::Nobody,
+            )
+            .await;
+    }
+}

@@ -1,0 +1,164 @@
+//! Starts the parts of a hub, watches them, and stops them in order.
+
+mod bluetooth;
+pub mod listeners;
+mod upkeep;
+
+use std::future::Future;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow};
+use sd_notify::NotifyState;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::watch;
+use tokio::task::{JoinHandle, JoinSet};
+use tokio_util::sync::CancellationToken;
+
+use crate::config::Config;
+use crate::hub::Hub;
+use crate::intake::Intake;
+use crate::metrics::Part;
+use crate::sources::{embedded, subscriber};
+use crate::store::{Lock, Running, Store};
+use crate::{system, web};
+use listeners::Listeners;
+
+/// Sources get this long to finish what they hold.
+const DRAIN: Duration = Duration::from_secs(8);
+
+pub struct Daemon {
+    pub intake: Arc<Intake>,
+    /// Each of these runs until `stop`.
+    pub tasks: JoinSet<Result<()>>,
+    pub stop: CancellationToken,
+    running: Running,
+    _lock: Lock,
+}
+
+/// Runs work that computes between its awaits on a thread of its own, where it delays no message.
+fn on_own_thread(work: impl Future<Output = Result<()>> + Send + 'static) -> JoinHandle<Result<()>> {
+    let runtime = tokio::runtime::Handle::current();
+    tokio::task::spawn_blocking(move || runtime.block_on(work))
+}
+
+fn notify(state: &[NotifyState]) {
+    if let Err(error) = sd_notify::notify(state) {
+        tracing::warn!(%error, "cannot notify systemd");
+    }
+}
+
+impl Daemon {
+    /// Opens the store and binds the listeners. Nothing is served until [`Daemon::run`].
+    pub async fn prepare(config: Config, lock: Lock) -> Result<Daemon> {
+        system::raise_file_limit();
+        let store = Store::create(&config.data_dir()?).await?;
+        store.check(false).await?;
+        let listeners = Listeners::of(&config, &store).await?;
+        let identity = listeners.identity(&config, &store).await?;
+        let hub = Hub::new(store, config.clone()).await?;
+        let (intake, mut tasks, stop) = (Intake::new(hub.clone()), JoinSet::new(), CancellationToken::new());
+
+        let http = tokio::net::TcpListener::bind(listeners.http).await;
+        let http =
+            http.with_context(|| format!("cannot serve HTTP on {}; give another --http", listeners.http))?;
+        let secure = if identity.is_some() { "s" } else { "" };
+        let mqtt = match &config.broker {
+            Some(broker) => {
+                let options = subscriber::options(broker, &hub.store.hub_id().await?)?;
+                hub.health.starting(Part::Mqtt, "not subscribed yet");
+                let subscription = subscriber::run(intake.clone(), options, stop.clone());
+                tasks.spawn(async {
+                    subscription.await;
+                    Ok(())
+                });
+                broker.url.to_string()
+            }
+            None => {
+                let listener =
+                    embedded::bind(listeners.mqtt, identity.as_ref(), config.limits.mqtt_connections)?;
+                let address = listener.local_addr()?;
+                tasks.spawn(embedded::run(intake.clone(), listener, stop.clone()));
+                format!("mqtt{secure}://{}", listeners.shown(address))
+            }
+        };
+        let running = Running {
+            http: format!("http{secure}://{}", listeners.shown(http.local_addr()?)),
+            mqtt,
+            problem: None,
+        };
+        let tls = identity.map(|identity| identity.server()).transpose()?;
+        tasks.spawn(web::serve(intake.clone(), http, tls, stop.clone()));
+        Ok(Daemon { intake, tasks, stop, running, _lock: lock })
+    }
+
+    /// Until SIGTERM or SIGINT. On SIGHUP it calls `reload`.
+    pub async fn run(mut self, reload: impl Fn() -> Result<Config>) -> Result<()> {
+        let (intake, stop) = (self.intake.clone(), self.stop.clone());
+        let hub = intake.hub.clone();
+        let [mut terminate, mut interrupt, mut hangup] = [
+            signal(SignalKind::terminate())?,
+            signal(SignalKind::interrupt())?,
+            signal(SignalKind::hangup())?,
+        ];
+        // Past a limit on file size, a write should fail like any other, and not end the process.
+        let _too_large = signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw()))?;
+        let stop_writing = CancellationToken::new();
+        let mut writer = on_own_thread({
+            let (intake, stop) = (intake.clone(), stop_writing.clone());
+            async move { intake.queue.write(stop).await }
+        });
+        let (wearables, wanted) = watch::channel(Vec::new());
+        self.tasks.spawn(bluetooth::run(intake.clone(), wanted, stop.clone()));
+        self.tasks.spawn(upkeep::follow_commands(intake.clone(), wearables, stop.clone()));
+        self.tasks.spawn(upkeep::report(hub.clone(), self.running.clone(), stop.clone()));
+        let chores = on_own_thread(upkeep::chores(intake.clone(), stop.clone()));
+        self.tasks.spawn(async { chores.await? });
+
+        let Running { http, mqtt, .. } = &self.running;
+        eprintln!("steady {} is running. It is not a medical device.", env!("CARGO_PKG_VERSION"));
+        eprintln!("  Publish to  {mqtt}  on steady/<subject>/<device>/accel");
+        eprintln!("  Look at     {http}  (metrics at /metrics)");
+        eprintln!("  Data is in  {}", hub.store.dir().display());
+        notify(&[NotifyState::Ready]);
+        let watchdog = sd_notify::watchdog_enabled();
+        let mut pulse = tokio::time::interval(watchdog.map_or(Duration::from_secs(3600), |limit| limit / 3));
+        let failure = loop {
+            tokio::select! {
+                _ = terminate.recv() => break None,
+                _ = interrupt.recv() => break None,
+                _ = hangup.recv() => apply(&hub, reload()),
+                _ = pulse.tick(), if watchdog.is_some() => notify(&[NotifyState::Watchdog]),
+                Some(ended) = self.tasks.join_next() => break Some(ended),
+                ended = &mut writer => {
+                    stop.cancel();
+                    return ended?.and(Err(anyhow!("the writer stopped")));
+                }
+            }
+        };
+
+        tracing::info!("stopping");
+        notify(&[NotifyState::Stopping]);
+        stop.cancel();
+        if tokio::time::timeout(DRAIN, async { while self.tasks.join_next().await.is_some() {} })
+            .await
+            .is_err()
+        {
+            self.tasks.abort_all();
+        }
+        stop_writing.cancel();
+        writer.await??;
+        hub.store.close().await;
+        failure.map_or(Ok(()), |ended| ended?.and(Err(anyhow!("a part of the daemon stopped"))))
+    }
+}
+
+fn apply(hub: &Hub, new: Result<Config>) {
+    let mut config = Config::clone(&hub.config());
+    match new.map(|new| config.reload(&new)) {
+        Ok(true) => tracing::info!("reloaded the config"),
+        Ok(false) => tracing::warn!("reloaded the config; some of its changes need a restart"),
+        Err(error) => return tracing::error!(problem = format!("{error:#}"), "kept the old config"),
+    }
+    hub.config.send_replace(Arc::new(config));
+}

@@ -1,0 +1,98 @@
+//! The work that no message triggers.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use tokio::sync::watch;
+use tokio::time::{Instant, sleep};
+use tokio_util::sync::CancellationToken;
+
+use super::bluetooth;
+use crate::hub::Hub;
+use crate::intake::Intake;
+use crate::metrics::Part;
+use crate::sample::HOUR;
+use crate::sources::ble::Wearable;
+use crate::store::{Key, Running};
+use crate::system;
+
+const GLANCE: Duration = Duration::from_millis(500);
+const ROUND: Duration = Duration::from_secs(5);
+const CLOCK_STEP: Duration = Duration::from_secs(600);
+/// Today's summary is rolled up when someone looks, or once its oldest change is this old. Rolling
+/// up thousands of days more often would cost more than ingesting them.
+const ROLL_UP_AFTER: i64 = 2 * HOUR;
+
+/// Notices what commands change in the store, and applies it.
+pub async fn follow_commands(
+    intake: Arc<Intake>,
+    wearables: watch::Sender<Vec<Wearable>>,
+    stop: CancellationToken,
+) -> Result<()> {
+    let hub = &intake.hub;
+    let mut seen = None;
+    while !stop.is_cancelled() {
+        let glance = async {
+            let generation = Some(hub.store.get::<i64>(Key::Generation).await?);
+            if generation != seen {
+                hub.read_credentials().await?;
+                wearables.send_replace(
+                    hub.store.devices().await?.into_iter().filter_map(bluetooth::wearable).collect(),
+                );
+                intake.reload().await?;
+                seen = generation;
+            }
+            Ok(())
+        };
+        if let Err(error) = glance.await {
+            hub.health.fail(Part::Upkeep, &error);
+        }
+        stop.run_until_cancelled(sleep(GLANCE)).await;
+    }
+    Ok(())
+}
+
+/// Keeps what `steady status` says of the daemon true.
+pub async fn report(hub: Arc<Hub>, mut running: Running, stop: CancellationToken) -> Result<()> {
+    let mut written = None;
+    while !stop.is_cancelled() {
+        running.problem = Some(hub.health.problems().join("; ")).filter(|problems| !problems.is_empty());
+        if written.as_ref() != Some(&running) && hub.store.set(Key::Running, &running).await.is_ok() {
+            written = Some(running.clone());
+        }
+        stop.run_until_cancelled(sleep(GLANCE)).await;
+    }
+    Ok(())
+}
+
+/// Releases held records, rescores, rolls up and expires. Each step is a short transaction.
+pub async fn chores(intake: Arc<Intake>, stop: CancellationToken) -> Result<()> {
+    let (hub, store) = (&intake.hub, &intake.hub.store);
+    let mut counted_until = Instant::now();
+    let mut count_time = async |at_least: Duration| {
+        let seconds = counted_until.elapsed().as_secs();
+        if seconds >= at_least.as_secs().max(1) {
+            store.add_run_time(seconds).await?;
+            counted_until += Duration::from_secs(seconds);
+        }
+        anyhow::Ok(())
+    };
+    loop {
+        let round = async {
+            let keep = hub.config().retention.samples();
+            count_time(keep.map_or(CLOCK_STEP, |keep| CLOCK_STEP.min(keep / 10))).await?;
+            intake.release_held().await?;
+            while store.rescore_some().await?.is_some() {}
+            store.refresh_all(system::now(), system::now() - ROLL_UP_AFTER).await?;
+            while let Some(keep) = keep
+                && store.expire_some(keep).await?
+            {}
+            Ok(())
+        };
+        let Some(outcome) = stop.run_until_cancelled(round).await else { break };
+        hub.health.note(Part::Upkeep, outcome);
+        stop.run_until_cancelled(sleep(ROUND)).await;
+    }
+    count_time(Duration::ZERO).await
+}

@@ -1,0 +1,160 @@
+//! What every request but the health checks goes through: the Host and Origin checks, and finding
+//! out who is calling.
+
+use std::net::IpAddr;
+use std::time::Duration;
+
+use axum::extract::{FromRequestParts, Request, State};
+use axum::http::request::Parts;
+use axum::http::uri::Authority;
+use axum::http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode, header};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Redirect, Response};
+use base64::Engine;
+use tokio::sync::Semaphore;
+
+use super::server::Peer;
+use super::{App, Problem};
+use crate::access::{Caller, hash_secret};
+use crate::hub::Hub;
+use crate::intake::Intake;
+use crate::system;
+
+pub const COOKIE: &str = "steady_sign_in";
+/// Long enough to upload a recording over poor Wi-Fi.
+const REQUEST_TIME: Duration = Duration::from_secs(90);
+const HEADERS: [(HeaderName, &str); 4] = [
+    (
+        header::CONTENT_SECURITY_POLICY,
+        "default-src 'none'; style-src 'self' 'unsafe-inline'; script-src 'self'; connect-src 'self'; img-src 'self' data:; \
+         form-action 'self'; frame-ancestors 'none'; base-uri 'none'",
+    ),
+    (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+    (header::REFERRER_POLICY, "same-origin"),
+    (header::CACHE_CONTROL, "no-store"),
+];
+
+fn text(headers: &HeaderMap, name: impl header::AsHeaderName) -> Option<&str> {
+    headers.get(name)?.to_str().ok()
+}
+
+/// A name that someone else controls could be pointed at the hub, to read it from their page.
+fn is_our_host(host: &str, configured: &[String]) -> bool {
+    let Ok(authority) = host.parse::<Authority>() else { return false };
+    let name = authority.host().trim_matches(['[', ']']).trim_end_matches('.').to_lowercase();
+    name.parse::<IpAddr>().is_ok()
+        || name == "localhost"
+        || configured.iter().any(|host| host.eq_ignore_ascii_case(&name))
+        || name.strip_suffix(".local").unwrap_or(&name) == system::host_name()
+}
+
+fn is_from_another_site(headers: &HeaderMap, host: &str) -> bool {
+    headers.contains_key(header::ORIGIN)
+        && text(headers, header::ORIGIN)
+            .and_then(|origin| origin.split_once("://"))
+            .is_none_or(|(_, origin)| !origin.eq_ignore_ascii_case(host))
+}
+
+pub async fn guard(State(intake): App, request: Request, next: Next) -> Response {
+    let host = text(request.headers(), header::HOST).unwrap_or("");
+    let mut response = if !is_our_host(host, &intake.hub.config().http.hosts) {
+        Problem::new(
+            StatusCode::FORBIDDEN,
+            "this is not one of the hub's names; add it to http.hosts in the config",
+        )
+        .into_response()
+    } else if is_from_another_site(request.headers(), host) {
+        Problem::new(StatusCode::FORBIDDEN, "requests from other sites are refused").into_response()
+    } else {
+        let late = |_| Problem::new(StatusCode::REQUEST_TIMEOUT, "the request took too long").into_response();
+        tokio::time::timeout(REQUEST_TIME, next.run(request)).await.unwrap_or_else(late)
+    };
+    response.headers_mut().extend(HEADERS.map(|(name, value)| (name, HeaderValue::from_static(value))));
+    response
+}
+
+pub fn cookie(headers: &HeaderMap) -> Option<&str> {
+    text(headers, header::COOKIE)?
+        .split(';')
+        .find_map(|pair| pair.trim().strip_prefix(COOKIE)?.strip_prefix('='))
+}
+
+/// Checks a password, within the limit on guesses.
+pub async fn sign_in(
+    hub: &Hub,
+    peer: IpAddr,
+    name: String,
+    password: String,
+) -> Result<Option<Caller>, Problem> {
+    /// Each check takes 19 MB.
+    static ONE_AT_A_TIME: Semaphore = Semaphore::const_new(1);
+    if !hub.throttle.admit(peer) {
+        return Err(Problem::new(
+            StatusCode::TOO_MANY_REQUESTS,
+            "too many failed sign-ins; try again in five minutes",
+        ));
+    }
+    let (turn, credentials) = (ONE_AT_A_TIME.acquire().await, hub.credentials());
+    let check = move || (credentials.by_password(&name, &password), turn).0;
+    let caller = tokio::task::spawn_blocking(check).await.map_err(anyhow::Error::from)?;
+    match caller {
+        Some(_) => hub.throttle.forgive(peer),
+        None => hub.metrics.failed_sign_ins.inc(),
+    }
+    Ok(caller)
+}
+
+async fn identify(hub: &Hub, parts: &Parts) -> Result<Option<Caller>, Problem> {
+    let credentials = hub.credentials();
+    let Some(authorization) = text(&parts.headers, header::AUTHORIZATION).filter(|_| credentials.required)
+    else {
+        let Some(cookie) = cookie(&parts.headers).filter(|_| credentials.required) else {
+            return Ok(credentials.by_secret(None));
+        };
+        let name = hub.store.signed_in(&hash_secret(cookie.as_bytes()), system::now()).await?;
+        return Ok(name.and_then(|name| credentials.user(&name)));
+    };
+    let (scheme, value) = authorization.split_once(' ').unwrap_or(("", authorization));
+    let decoded = base64::engine::general_purpose::STANDARD
+        .decode(value)
+        .ok()
+        .filter(|_| scheme.eq_ignore_ascii_case("basic"));
+    let decoded = decoded.and_then(|bytes| String::from_utf8(bytes).ok());
+    let pair = decoded.as_deref().and_then(|pair| pair.split_once(':'));
+    match (
+        credentials.by_secret(Some(pair.map_or(value, |pair| pair.1).trim().as_bytes())),
+        pair,
+        parts.extensions.get::<Peer>(),
+    ) {
+        (Some(caller), ..) => Ok(Some(caller)),
+        // A device's name holds a slash, and its stale secret should not use up its household's guesses.
+        (None, Some((name, password)), Some(peer)) if !name.contains('/') => {
+            sign_in(hub, peer.address, name.into(), password.into()).await
+        }
+        _ => {
+            hub.metrics.failed_sign_ins.inc();
+            Ok(None)
+        }
+    }
+}
+
+impl FromRequestParts<std::sync::Arc<Intake>> for Caller {
+    type Rejection = Response;
+
+    async fn from_request_parts(
+        parts: &mut Parts,
+        intake: &std::sync::Arc<Intake>,
+    ) -> Result<Caller, Response> {
+        let caller = identify(&intake.hub, parts).await.map_err(Problem::into_response)?;
+        let is_browsing = parts.method == Method::GET
+            && text(&parts.headers, header::ACCEPT).is_some_and(|accept| accept.contains("text/html"));
+        caller.ok_or_else(|| match is_browsing {
+            true => Redirect::to("/sign-in").into_response(),
+            false => {
+                let problem =
+                    Problem::new(StatusCode::UNAUTHORIZED, "sign in, or send a valid secret or token");
+                ([(header::WWW_AUTHENTICATE, "Bearer")], problem).into_response()
+            }
+        })
+    }
+}

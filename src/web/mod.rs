@@ -1,0 +1,64 @@
+//! HTTP: the pages, the API, ingestion, metrics and health.
+
+mod gate;
+mod ingest;
+mod scrape;
+mod server;
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::extract::State;
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+
+pub use server::serve;
+
+use crate::intake::Intake;
+
+type App = State<Arc<Intake>>;
+
+fn router(intake: Arc<Intake>) -> Router {
+    let ready = async |State(intake): App| match intake.hub.health.is_ready() {
+        true => (StatusCode::OK, "ready\n"),
+        false => (StatusCode::SERVICE_UNAVAILABLE, "not ready\n"),
+    };
+    Router::new()
+        .route("/metrics", get(scrape::metrics))
+        .route("/ingest/{subject}/{device}/{kind}", post(ingest::post))
+        .route("/steady/{subject}/{device}/{kind}", post(ingest::post))
+        .layer(axum::middleware::from_fn_with_state(intake.clone(), gate::guard))
+        .route("/healthz", get(async || "ok\n"))
+        .route("/readyz", get(ready))
+        .with_state(intake)
+}
+
+/// A request that cannot be served, and why.
+struct Problem(StatusCode, String);
+
+impl Problem {
+    fn new(status: StatusCode, why: impl Into<String>) -> Problem {
+        Problem(status, why.into())
+    }
+
+    fn forbidden() -> Problem {
+        Problem::new(StatusCode::FORBIDDEN, "this credential does not allow that")
+    }
+}
+
+impl From<anyhow::Error> for Problem {
+    fn from(error: anyhow::Error) -> Problem {
+        tracing::error!(problem = format!("{error:#}"), "a request failed");
+        Problem::new(
+            StatusCode::INTERNAL_SERVER_ERROR,
+            crate::store::advice(&error).unwrap_or("the hub failed; its log says why"),
+        )
+    }
+}
+
+impl IntoResponse for Problem {
+    fn into_response(self) -> Response {
+        (self.0, self.1 + "\n").into_response()
+    }
+}
