@@ -107,9 +107,12 @@ impl Outbox {
         if (changed || self.sent.as_ref().is_some_and(|(_, at)| at.elapsed() > STATUS_EVERY))
             && self.reports.try_send(self.report(News::Link(self.link.clone()))).is_ok()
         {
-            if let (true, Some(message)) = (changed, &self.link.message) {
+            let is_news = self.sent.as_ref().is_none_or(|(sent, _)| {
+                (sent.connected, &sent.message) != (self.link.connected, &self.link.message)
+            });
+            if let (true, Some(message)) = (is_news, &self.link.message) {
                 tracing::warn!(subject = self.subject, device = self.device, "Bluetooth: {message}");
-            } else if changed && self.link.connected {
+            } else if is_news && self.link.connected {
                 let firmware = self.link.firmware.as_deref();
                 tracing::info!(
                     subject = self.subject,
