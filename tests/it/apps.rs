@@ -7,8 +7,10 @@ use steady::sample::{Micros, SECOND, Sample};
 use steady::wire::app::{Decoder, Format, Origin, senml};
 use steady::wire::record::{Activity, EventKind, Reason, Record};
 
-use crate::support::shared;
+use crate::support::hub::{Hub, eventually, rows};
+use crate::support::mqtt::Client;
 use crate::support::vectors::{Vectors, assert_counts, bytes, damaged};
+use crate::support::{ok, shared};
 
 const FILE: &str = "devices/vectors.json";
 const NOW: Micros = 1_767_225_600 * SECOND;
@@ -201,4 +203,76 @@ fn no_bytes_make_an_app_decoder_panic_or_quote_them() {
             }
         }
     }
+}
+
+#[test]
+fn a_watch_pushed_through_sensor_logger_scores_like_the_file_and_its_phone_has_no_hand_symptoms() {
+    let file = shared!("data/motion/ppp/samples.csv.gz");
+    let recording = crate::files::read(std::fs::read(&file).unwrap(), &Default::default()).unwrap().0;
+    let mut hub = Hub::new();
+    hub.configure(
+        "[[route]]\ntopic = 'sensor-logger'\nformat = 'sensor-logger'\nsubject = 'ada'\ndevice = 'phone'",
+    );
+    hub.start(&[]);
+    let mut client = Client::connect(&hub.mqtt, None).unwrap();
+    // Newest first, and by HTTP and MQTT in turn.
+    for (index, batch) in recording.chunks(1000).enumerate().rev() {
+        let readings = batch.iter().flat_map(|sample| {
+            let [x, y, z] = sample.g().map(|g| g * 9.806_65);
+            [
+                ("wrist motion", sample.t, wrist_motion(sample.g())),
+                ("totalacceleration", sample.t, json!({"x": x, "y": y, "z": z})),
+            ]
+        });
+        let message = logger_message(&readings.collect::<Vec<_>>());
+        match index % 2 {
+            0 => hub.send("ada/phone/sensor-logger", message),
+            _ => client.publish("sensor-logger", message).unwrap(),
+        }
+    }
+    let located =
+        logger_message(&[("location", NOW, json!({"latitude": 48.858_37})), ("gravity", NOW, json!({}))]);
+    assert_eq!(hub.post("/ingest/ada/phone/sensor-logger", located).status, 400);
+    hub.stop();
+
+    let scored = rows(&ok(hub.command("score").arg(file)));
+    let [watch, phone] = ["phone-watch", "phone"]
+        .map(|device| rows(&hub.run(&format!("export windows --subject ada --device {device}"))));
+    assert_eq!((watch.len(), phone.len()), (scored.len(), scored.len()));
+    assert!(
+        watch.iter().zip(&scored).all(|(live, file)| file.iter().all(|(key, value)| live[key] == *value))
+    );
+    assert!(phone.iter().all(|row| row["tremor"].is_empty() && row["tremor_surprise"].is_empty()));
+    for entry in std::fs::read_dir(hub.data_dir()).unwrap() {
+        let bytes = std::fs::read(entry.unwrap().path()).unwrap_or_default();
+        assert!(memchr::memmem::find(&bytes, b"48.85837").is_none(), "a location was kept");
+    }
+}
+
+#[test]
+fn sensorspot_senml_and_a_step_counter_reach_the_store() {
+    let vectors = Vectors::read(&shared!(FILE));
+    let mut hub = Hub::new();
+    hub.configure(
+        "[[route]]\ntopic = 'android/sensor/#'\nformat = 'sensor-spot'\nsubject = 'ada'\ndevice = 'spot'\n\
+         [[route]]\ntopic = 'ha/sensor/steps/+'\nformat = 'home-assistant-timestamps'\nsubject = 'bea'\ndevice = 'steps'",
+    );
+    hub.start(&[]);
+    let mut client = Client::connect(&hub.mqtt, None).unwrap();
+    for index in 0..100i64 {
+        let message = json!({"type": "android.sensor.accelerometer", "timestamp": index * 20_000_000, "values": [0, 0, 9.8]});
+        client.publish_at_most_once("android/sensor", message.to_string()).unwrap();
+    }
+    // The phone reboots between the third reading and the fourth.
+    for (minute, state) in ["1000", "1100", "unavailable", "1250", "40", "100"].iter().enumerate() {
+        client.publish("ha/sensor/steps/state", state).unwrap();
+        client.publish("ha/sensor/steps/last_updated", format!("2026-01-05T10:0{minute}:00+00:00")).unwrap();
+    }
+    client.publish("steady/ada/pack/senml", vectors.bytes("senml-acc")).unwrap();
+    let stored =
+        |device: &str| rows(&hub.run(&format!("export samples --subject ada --device {device}"))).len();
+    eventually("the samples", || ((stored("spot"), stored("pack")) == (100, 2)).then_some(()));
+    hub.stop();
+    let days = rows(&hub.run("export days --subject bea"));
+    assert_eq!(days.iter().map(|day| day["steps"].parse::<f64>().unwrap()).sum::<f64>(), 350.0);
 }

@@ -1,5 +1,6 @@
 //! Recordings in files.
 
+mod commands;
 mod loggers;
 mod tables;
 

@@ -1,0 +1,55 @@
+//! Logger files through score, convert and import.
+
+use std::fs;
+
+use crate::support::hub::{Hub, rows};
+use crate::support::{fails, ok, shared};
+
+#[test]
+fn importing_many_files_equals_converting_and_scoring_them_and_twice_changes_nothing() {
+    let names = [
+        "ggirread/ax3_testfile.cwa",
+        "empatica_e4/ACC.csv",
+        "skdh/gnactv_sample.bin",
+        "actigraph/TAS1H30182785_2019-09-17.gt3x",
+        "ggirread/ax6_testfile.cwa",
+    ];
+    let (folder, hub) = (shared!("data/files"), Hub::new());
+    let files = names.map(|name| folder.join(name));
+    let each = |command: &str| -> Vec<_> {
+        files
+            .iter()
+            .flat_map(|file| rows(&ok(hub.command(command).args(["--zone", "Asia/Tokyo"]).arg(file))))
+            .collect()
+    };
+    let (samples, windows) = (each("convert"), each("score"));
+    assert!(windows.len() > 200);
+    for _ in 0..2 {
+        ok(hub.command("import --subject ada --zone Asia/Tokyo").args(&files));
+        assert!(rows(&hub.run("export samples --subject ada")) == samples);
+        let stored = rows(&hub.run("export windows --subject ada"));
+        assert_eq!(stored.len(), windows.len());
+        assert!(
+            stored
+                .iter()
+                .zip(&windows)
+                .all(|(stored, scored)| scored.iter().all(|(key, value)| stored[key] == *value))
+        );
+    }
+}
+
+#[test]
+fn a_truncated_file_is_a_warning_and_an_unknown_zone_stops_only_an_import() {
+    let hub = Hub::new();
+    fs::write(
+        hub.path("cut.cwa"),
+        &fs::read(shared!("data/files/ggirread/ax3_testfile.cwa")).unwrap()[..7000],
+    )
+    .unwrap();
+    let output = hub.command("convert cut.cwa").output().unwrap();
+    let (text, notices) =
+        (String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap());
+    assert!(output.status.success() && notices.contains("truncated") && notices.contains("UTC"), "{notices}");
+    assert_eq!(rows(&text).len(), 11 * 120);
+    assert!(fails(&mut hub.command("import cut.cwa --subject ada")).contains("--zone"));
+}
