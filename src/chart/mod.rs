@@ -14,6 +14,7 @@
 //! ```
 
 mod axis;
+mod distribution;
 mod frame;
 mod layer;
 mod style;

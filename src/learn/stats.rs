@@ -75,6 +75,28 @@ pub fn slope(points: &[(f64, f64)]) -> Option<f64> {
     (spread > 0.0).then(|| points.iter().map(|(x, y)| (x - mean_x) * (y - mean_y)).sum::<f64>() / spread)
 }
 
+/// Pearson's correlation of (x, y) points. `None` unless both vary.
+pub fn correlation(points: &[(f64, f64)]) -> Option<f64> {
+    let first = points.first()?;
+    let (mut x, mut y, mut xx, mut yy, mut xy) = (0.0, 0.0, 0.0, 0.0, 0.0);
+    // Distances from one of the points are exactly 0 where nothing varies.
+    for (a, b) in points.iter().map(|point| (point.0 - first.0, point.1 - first.1)) {
+        (x, y, xx, yy, xy) = (x + a, y + b, xx + a * a, yy + b * b, xy + a * b);
+    }
+    let count = points.len() as f64;
+    let spread = (xx - x * x / count).sqrt() * (yy - y * y / count).sqrt();
+    (spread > 0.0).then(|| (xy - x * y / count) / spread)
+}
+
+/// The first group's mean minus the second's in pooled SDs, with Hedges and Olkin's normal interval.
+pub fn cohen_d(first: &[f64], second: &[f64], confidence: f64) -> Option<Estimate> {
+    let (n1, n2) = (first.len() as f64, second.len() as f64);
+    let pooled = ((n1 - 1.0) * variance(first)? + (n2 - 1.0) * variance(second)?) / (n1 + n2 - 2.0);
+    let value = (mean(first)? - mean(second)?) / pooled.sqrt();
+    let reach = normal_reach(confidence) * (1.0 / n1 + 1.0 / n2 + value * value / (2.0 * (n1 + n2))).sqrt();
+    reach.is_finite().then_some(Estimate { value, low: value - reach, high: value + reach })
+}
+
 /// Welch's test of two means, which does not assume equal variances.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Welch {
@@ -142,6 +164,8 @@ mod tests {
         assert_eq!((quantile(&A, 0.0), median(&B), quantile(&A, 1.0)), (Some(2.2), Some(2.25), Some(8.9)));
         close(mean_interval(&A, 0.95).unwrap().low, 3.0087288);
         close(slope(&A.into_iter().zip(B).collect::<Vec<_>>()).unwrap(), 0.2204082);
+        close(correlation(&A.into_iter().zip(B).collect::<Vec<_>>()).unwrap(), 0.6997435);
+        close(cohen_d(&A, &B, 0.95).unwrap().value, 1.7358974);
         close(normal_reach(0.99), 2.575_829_3);
     }
 
@@ -167,6 +191,7 @@ mod tests {
     fn too_little_data_gives_nothing() {
         assert_eq!((mean(&[]), median(&[]), sd(&[1.0])), (None, None, None));
         assert_eq!(slope(&[(1.0, 2.0), (1.0, 3.0)]), None);
+        assert_eq!(correlation(&[(0.1, 2.0), (0.1, 3.0), (0.1, 5.0)]), None);
         assert_eq!(welch(&[1.0], &B), None);
         assert_eq!(welch(&[0.1; 3], &[0.7; 3]), None);
     }
