@@ -23,5 +23,6 @@ pub mod sources;
 pub mod store;
 pub mod system;
 pub mod tls;
+pub mod voice;
 pub mod web;
 pub mod wire;

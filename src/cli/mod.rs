@@ -25,6 +25,7 @@ mod simulate;
 mod status;
 mod study;
 mod subject;
+mod voice;
 
 use std::future::Future;
 use std::io;
@@ -86,6 +87,8 @@ enum Command {
     Restore(backup::RestoreArgs),
     /// Train, apply or install the weekly progression index
     Progression(progression::Args),
+    /// Measure voice recordings, or compare two groups' measures
+    Voice(voice::Args),
     /// Write the man pages and shell completions
     Manual(manual::Args),
 }
@@ -113,6 +116,7 @@ fn dispatch(command: Command) -> Result<()> {
         Command::Backup(args) => wait(backup::backup(args)),
         Command::Restore(args) => wait(backup::restore(args)),
         Command::Progression(args) => progression::run(args),
+        Command::Voice(args) => voice::run(args),
         Command::Manual(args) => manual::run(args),
     }
 }

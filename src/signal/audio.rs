@@ -30,7 +30,7 @@ impl Sound {
     }
 
     pub fn seconds(&self) -> f64 {
-        self.samples.len() as f64 / f64::from(self.rate_hz)
+        self.samples.len() as f64 / f64::from(self.rate_hz.max(1))
     }
 
     /// The same sound at another rate, with no delay: both begin at the same instant.

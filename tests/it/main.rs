@@ -5,3 +5,4 @@ mod ble;
 mod files;
 mod progression;
 mod support;
+mod voice;
