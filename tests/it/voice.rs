@@ -172,7 +172,7 @@ fn the_report_says_what_was_set_aside_and_that_nothing_is_significant() {
     let (dir, findings) = compare(&shared!("data/voice/sakar/po1_data.txt"), &[]);
     let report = fs::read_to_string(dir.path().join("report.html")).unwrap();
     for finding in [
-        "1040 rows of 26 measures from 40 subjects",
+        "1040 rows of 26 measures from 40 subjects, 20 in group PD",
         "UPDRS gives the group away",
         "Jitter(DDP) duplicates Jitter(RAP)",
         "Shimmer(DD) duplicates Shimmer(APQ3)",

@@ -113,7 +113,7 @@ impl Plan {
             if at == subject || Some(at) == group || ignored.contains(&at) {
                 continue;
             }
-            let spelled = heading.text.replace(char::is_whitespace, "");
+            let spelled = heading.text.replace(char::is_whitespace, "").replace('（', "(").replace('）', ")");
             let is_one_of = |names: &[&str]| names.iter().any(|name| name.replace('_', "") == heading.key);
             let (name, kind) = match MEASURES.iter().find(|known| known.name.eq_ignore_ascii_case(&spelled)) {
                 _ if Some(at) == rating || heading.key.contains("updrs") => {
@@ -227,6 +227,9 @@ impl Cohort {
         let subjects =
             people.into_iter().map(|(name, (label, rows))| Subject { name, is_case: label == case, rows });
         let groups = (labels.len() == 2).then(|| [labels[case].clone(), labels[1 - case].clone()]);
+        // In the table that has no header, the codes have a known meaning.
+        let is_coded = !has_header && groups.as_ref().is_some_and(|labels| labels == &["1", "0"]);
+        let groups = if is_coded { Some(["PD", "healthy"].map(String::from)) } else { groups };
         let mut cohort = Cohort { groups, subjects: subjects.collect(), columns, rating, text_columns };
         for (label, members) in cohort.groups.iter().flatten().zip(cohort.members()) {
             ensure!(

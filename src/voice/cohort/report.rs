@@ -13,12 +13,12 @@ use crate::learn::stats::Estimate;
 const MAX_CHARTED: usize = 40;
 const MAX_LISTED: usize = 12;
 
-const STYLE: &str = "body{font:16px/1.5 system-ui,sans-serif;max-width:50rem;margin:2rem auto;padding:0 1rem;\
+const STYLE: &str = "body{font:16px/1.5 system-ui,sans-serif;max-width:56rem;margin:2rem auto;padding:0 1rem;\
     color:#1a1a1a;background:#fff;overflow-wrap:anywhere}h2{margin-top:2.5rem}h3{margin-bottom:0}\
     .chart{max-width:100%;height:auto}.pair{display:flex;flex-wrap:wrap;break-inside:avoid}\
     .pair>:first-child{width:440px}.pair>:nth-child(2){width:280px}.wide{overflow-x:auto}\
     table{border-collapse:collapse;font-size:14px;font-variant-numeric:tabular-nums;white-space:nowrap}\
-    th,td{padding:.2rem .6rem;text-align:right;border-bottom:1px solid #ddd}tr>:first-child{text-align:left}";
+    th,td{padding:.2rem .5rem;text-align:right;border-bottom:1px solid #ddd}tr>:first-child{text-align:left}";
 
 /// To three significant digits.
 pub fn figure(value: f64) -> String {
