@@ -41,7 +41,8 @@ def compare(name: str, folder: Path, binary: Path) -> pd.Series:
     praat = timed(["praat_nogui", "--no-pref-files", "--run", REFERENCE / "voice.praat", folder])
     ours = pd.read_csv(io.StringIO(steady.text), index_col=0).rename(index=lambda path: Path(path).name)
     theirs = pd.read_csv(io.StringIO(praat.text), names=["file", *ours.columns], index_col=0)
-    errors = (100 * (ours / theirs - 1).abs()).where(ours != theirs, 0.0).clip(upper=100).fillna(100)
+    same = (ours == theirs) | (ours.isna() & theirs.isna())
+    errors = (100 * (ours / theirs - 1).abs()).mask(same, 0.0).clip(upper=100).fillna(100)
     print(
         f"{name}: {len(files)} files, {seconds:.0f} s. CPU an audio second: steady {1e3 * steady.cpu_s / seconds:.1f} ms,"
         f" Praat {1e3 * praat.cpu_s / seconds:.1f} ms ({praat.cpu_s / steady.cpu_s:.0f}x)."
@@ -60,7 +61,7 @@ def main() -> None:
     args = parser.parse_args()
     made = ["44100", "synthetic", "speech"]
     with tempfile.TemporaryDirectory() as out:
-        maker = [sys.executable, "-W", "ignore", REFERENCE / "voice_sounds.py", out, *made]
+        maker: list[str | Path] = [sys.executable, "-W", "ignore", REFERENCE / "voice_sounds.py", out, *made]
         subprocess.run([*maker, "--vowels", args.vowels, "--count", "54"], check=True)
         folders = {"vowels": args.vowels.resolve()} | {name: Path(out) / name for name in made}
         errors = {name: compare(name, folder, args.binary) for name, folder in folders.items()}
