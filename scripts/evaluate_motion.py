@@ -157,7 +157,7 @@ def shaking(part: Piece, dose: float) -> Piece:
 
 
 def alterations() -> None:
-    print("\n| Synthetic change to real chores | Dose | Tremor | Dyskinesia | Bradykinesia |\n|---|---|---|---|---|")
+    print("\n| Synthetic change to real chores | Dose | Tremor | Dyskinesia | Bradykinesia | Walking |\n|---|---|---|---|---|---|")
     table = chosen("wisdm")
     parts = pieces("wisdm", table[table.activity.isin(["folding", "soup", "chips", "pasta", "sandwich", "drinking"])])
     before = score_pieces(parts)[SURPRISES].mean().to_numpy()
@@ -165,8 +165,10 @@ def alterations() -> None:
     for own, (name, change) in enumerate(changes):
         previous = 0.0
         for dose in [0.5, 1.0, 2.0]:
-            rise = score_pieces([change(part, dose) for part in parts])[SURPRISES].mean().to_numpy() - before
-            print(f"| {name} | {dose} | " + " | ".join(f"{value:+.3f}" for value in rise) + " |")
+            after = score_pieces([change(part, dose) for part in parts])
+            rise = after[SURPRISES].mean().to_numpy() - before
+            cells = [f"{value:+.3f}" for value in rise] + [f"{(after.context == 'walking').mean():.3f}"]
+            print(f"| {name} | {dose} | " + " | ".join(cells) + " |")
             if not (rise[own] > previous and np.delete(rise, own).max() < 0.15 * rise[own]):
                 failures.append(f"{name} at {dose}")
             previous = rise[own]

@@ -11,6 +11,7 @@ use super::features::{self, Features};
 use super::model::{FORMAT, Model, ModelFile, Provenance, Ranking, Validation};
 use super::published;
 use crate::learn::scaler::Scaler;
+use crate::learn::stats::quantile;
 use crate::learn::svm::{MAX_ROWS, OneClassSvm};
 use crate::learn::validate::{auroc, average_precision};
 use crate::wire::record::Symptom;
@@ -21,7 +22,10 @@ pub const MIN_WINDOWS: usize = 200;
 const KEPT: usize = 60_000;
 const FOLDS: usize = 5;
 /// So wide that surprise keeps rising far outside the boundary, and has no dips inside it.
-const ONE_SIDED_GAMMA: f32 = 0.04;
+const ONE_SIDED_GAMMA: f32 = 0.03;
+/// One-sided features count from this quantile of the symptom-free windows. From their mean, a mild
+/// symptom at rest would score the same as none, since chores pull the mean up.
+const ONE_SIDED_ORIGIN: f64 = 0.25;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum FeatureSet {
@@ -144,7 +148,13 @@ fn fit(mut windows: Vec<&Rated>, settings: Settings, data: &str) -> Result<Model
     let mut rows: Vec<Vec<f32>> =
         windows.iter().map(|window| window.features[inputs.clone()].to_vec()).collect();
     ensure!(rows.iter().any(|row| *row != rows[0]), "every window is the same: was the sensor stuck?");
-    let scaler = Scaler::fit(&rows);
+    let mut scaler = Scaler::fit(&rows);
+    if one_sided {
+        for (input, origin) in scaler.mean.iter_mut().enumerate() {
+            let column: Vec<f64> = rows.iter().map(|row| row[input].into()).collect();
+            *origin = quantile(&column, ONE_SIDED_ORIGIN).map_or(*origin, |value| value as f32);
+        }
+    }
     rows.truncate(if one_sided { MAX_ROWS / 2 } else { MAX_ROWS });
     rows.iter_mut().for_each(|row| scaler.apply(row));
     if one_sided {

@@ -16,6 +16,9 @@ const MOVING_G: f32 = 0.03;
 /// A strong tremor spills about this share of its RMS below 3 Hz as it waxes and wanes.
 const TREMOR_SPILL: f32 = 0.35;
 
+/// A slower tremor reaches into the band in which dyskinesia is measured.
+const CLEAR_OF_CHOREA_HZ: f32 = 4.0;
+
 /// Scratch space and plans. One serves any number of streams.
 #[derive(Default)]
 pub struct Scorer {
@@ -78,7 +81,9 @@ impl Measured {
         result.judged
             && match symptom {
                 Symptom::Tremor => true,
-                Symptom::Dyskinesia => result.tremor.is_none(),
+                // Its features lie below tremor's band. Leaving out every window with tremor would leave mostly
+                // chores, and raise the median whenever tremor came.
+                Symptom::Dyskinesia => result.tremor.is_none_or(|tremor| tremor.hz >= CLEAR_OF_CHOREA_HZ),
                 Symptom::Bradykinesia => result.context == Context::Moving,
             }
     }

@@ -16,8 +16,9 @@ const HARMONIC_BINS: usize = 7;
 
 /// About three times the noise of a consumer accelerometer in a 1 Hz band, and too small to see.
 const FAINTEST_G: f32 = 0.005;
-/// Below this lie physiological tremor and the ringing of small bumps, so a peak must be purer.
-const FAINT_G: f32 = 0.03;
+/// Physiological tremor, the ringing of small bumps, typing and writing are all small, so the purity
+/// that a peak needs rises as its amplitude falls from the second of these to the first.
+const SMALL_G: [f32; 2] = [0.025, 0.055];
 const MIN_PURITY: f32 = 0.28;
 const MIN_FAINT_PURITY: f32 = 0.5;
 /// More slow power than this, against the peak's, is voluntary movement and its harmonics.
@@ -82,7 +83,8 @@ impl Peak {
         } else if self.hz < CLAP_HZ && g > CLAP_G {
             clean && analysis.burstiness < CLAP_BURSTINESS
         } else {
-            let needed = if g < FAINT_G { MIN_FAINT_PURITY } else { MIN_PURITY };
+            let size = ((g - SMALL_G[0]) / (SMALL_G[1] - SMALL_G[0])).clamp(0.0, 1.0);
+            let needed = MIN_FAINT_PURITY + size * (MIN_PURITY - MIN_FAINT_PURITY);
             clean || (purity > needed && slow < MAX_SLOW && analysis.burstiness < MAX_BURSTINESS)
         };
         found.then_some(Tremor { hz: self.hz, g })

@@ -1,5 +1,6 @@
 //! The model that tells walking from other movement, and how it is fitted.
 
+use std::f32::consts::TAU;
 use std::sync::LazyLock;
 
 use anyhow::{Result, ensure};
@@ -13,6 +14,7 @@ use super::model::{FORMAT, Provenance};
 use super::window::Window;
 use crate::learn::perceptron::Perceptron;
 use crate::signal::lanes::{dot, sum};
+use crate::signal::resample::RATE_HZ;
 use crate::signal::spectrum::POINTS;
 
 /// Below one half, since the walkers fitted on stride more clearly than people do at home.
@@ -62,6 +64,10 @@ impl WalkingModel {
             rows.extend(copies.chain([window.clone()]).filter_map(|copy| features(&copy)));
             walking.resize(rows.len(), *walks);
         }
+        for (window, walks) in cases.iter().step_by(4) {
+            rows.extend(features(&with_symptom(window, *walks, &mut rng)));
+            walking.resize(rows.len(), *walks);
+        }
         let with_gravity = Perceptron::fit(&rows, &walking, &mut rng);
         rows.iter_mut().for_each(|row| row.truncate(WITHOUT_GRAVITY));
         let without_gravity = Perceptron::fit(&rows, &walking, &mut rng);
@@ -69,12 +75,15 @@ impl WalkingModel {
     }
 }
 
-/// A slower, less even and (for walking) smaller copy, often with a hand chore mixed in. Public
+/// A slower, less even and mostly smaller copy, often with a hand chore mixed in. Public
 /// recordings are of brisk young walkers, and parkinsonian gait is none of that.
 fn distort(window: &Window, walks: bool, chore: &Window, rng: &mut StdRng) -> Window {
-    let (speed, wobble, phase) =
-        (rng.random_range(0.65..1.0), rng.random_range(0.03..0.15), rng.random_range(0.0..6.3));
-    let size = if walks { rng.random_range(0.4..1.1) } else { rng.random_range(0.7..1.3) };
+    let (speed, wobble, phase) = (
+        rng.random_range(if walks { 0.65 } else { 0.4 }..1.0),
+        rng.random_range(0.03..0.15),
+        rng.random_range(0.0..6.3),
+    );
+    let size = rng.random_range(0.4..1.2);
     let mut clock = 0.0f32;
     let times: [f32; POINTS] = std::array::from_fn(|n| {
         clock += speed * (1.0 + 0.25 * (n as f32 * wobble + phase).sin());
@@ -102,4 +111,26 @@ fn distort(window: &Window, walks: bool, chore: &Window, rng: &mut StdRng) -> Wi
         gravity[axis] + size * (before + (after - before) * at.fract()) + share * added
     };
     Window { start: window.start, xyz: std::array::from_fn(|axis| std::array::from_fn(|n| point(axis, n))) }
+}
+
+/// A copy with synthetic tremor or, outside walking, irregular movement like dyskinesia's. That
+/// lies at the rate of steps, and no recording of healthy people shows that it is not walking.
+fn with_symptom(window: &Window, walks: bool, rng: &mut StdRng) -> Window {
+    let (waves, band, g) = match walks || rng.random_bool(0.3) {
+        true => (1, 3.5..7.5, rng.random_range(0.03..0.4)),
+        false => (rng.random_range(6..30), 0.8..3.2, rng.random_range(0.08..0.8)),
+    };
+    let mut copy = window.clone();
+    for _ in 0..waves {
+        let step = TAU * rng.random_range(band.clone()) / RATE_HZ;
+        for frame in &mut copy.xyz {
+            let (size, phase) =
+                (rng.random_range(0.0..g) / (waves as f32).sqrt(), rng.random_range(0.0..TAU));
+            frame
+                .iter_mut()
+                .enumerate()
+                .for_each(|(n, value)| *value += size * (step * n as f32 + phase).sin());
+        }
+    }
+    copy
 }

@@ -77,7 +77,7 @@ impl Motion {
             _ => {}
         }
         if episode.dyskinesia {
-            irregular(9, 1.0..2.9, 0.17, 0.4);
+            irregular(16, 1.0..2.9, 0.16, 0.6);
         }
         if episode.tremor {
             let (hz, g) = (4.5 + 1.3 * chance(seed, 0, 1) + between(-0.15, 0.15), between(0.05, 0.25));
