@@ -102,6 +102,7 @@ pub enum Part {
     Mqtt,
     /// Those below do not affect readiness.
     Upkeep,
+    Recordings,
     Forward,
     HomeAssistant,
     Webhook,

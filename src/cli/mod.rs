@@ -17,6 +17,7 @@ mod manual;
 mod model;
 mod network;
 mod progression;
+mod report;
 mod rescore;
 mod run;
 mod score;
@@ -81,6 +82,8 @@ enum Command {
     Import(import::Args),
     /// Write a subject's samples, windows, days or other tables
     Export(export::Args),
+    /// Write a printable report for a visit, as one HTML file
+    Report(report::Args),
     /// Write a verified copy of the database, while the daemon runs
     Backup(backup::BackupArgs),
     /// Put a backup in place
@@ -113,6 +116,7 @@ fn dispatch(command: Command) -> Result<()> {
         Command::Convert(args) => convert::run(args),
         Command::Import(args) => wait(import::run(args)),
         Command::Export(args) => wait(export::run(args)),
+        Command::Report(args) => wait(report::run(args)),
         Command::Backup(args) => wait(backup::backup(args)),
         Command::Restore(args) => wait(backup::restore(args)),
         Command::Progression(args) => progression::run(args),

@@ -192,12 +192,11 @@ async fn export(store: &Store, subject: &Subject, dir: &Path) -> Result<()> {
     {
         std::fs::write(dir.join(format!("model-{}.json", listed.model.id)), listed.model.to_json())?;
     }
-    for kind in ["voice", "heart"] {
+    for kind in crate::spot::Kind::ALL {
         for check in store.checks(subject, kind, Micros::MIN..Micros::MAX).await? {
-            store
-                .audio(&check)
-                .await?
-                .map_or(Ok(()), |wav| std::fs::write(dir.join(format!("{kind}-{}.wav", check.id)), wav))?;
+            store.audio(&check).await?.map_or(Ok(()), |wav| {
+                std::fs::write(dir.join(format!("{}-{}.wav", kind.name(), check.id)), wav)
+            })?;
         }
     }
     let mut refused = store.refusals().await?;

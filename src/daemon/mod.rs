@@ -2,6 +2,7 @@
 
 mod bluetooth;
 pub mod listeners;
+mod recordings;
 mod upkeep;
 
 use std::future::Future;
@@ -21,7 +22,7 @@ use crate::intake::Intake;
 use crate::metrics::Part;
 use crate::sources::{embedded, subscriber};
 use crate::store::{Lock, Running, Store};
-use crate::{system, web};
+use crate::{publish, system, web};
 use listeners::Listeners;
 
 /// Sources get this long to finish what they hold.
@@ -112,6 +113,10 @@ impl Daemon {
         self.tasks.spawn(bluetooth::run(intake.clone(), wanted, stop.clone()));
         self.tasks.spawn(upkeep::follow_commands(intake.clone(), wearables, stop.clone()));
         self.tasks.spawn(upkeep::report(hub.clone(), self.running.clone(), stop.clone()));
+        self.tasks.spawn(recordings::run(intake.clone(), stop.clone()));
+        self.tasks.spawn(publish::forward::run(hub.clone(), stop.clone()));
+        self.tasks.spawn(publish::home_assistant::run(hub.clone(), stop.clone()));
+        self.tasks.spawn(publish::webhook::run(hub.clone(), stop.clone()));
         let chores = on_own_thread(upkeep::chores(intake.clone(), stop.clone()));
         self.tasks.spawn(async { chores.await? });
 

@@ -11,7 +11,9 @@ use super::summaries::{self, DayRow};
 use crate::rollup::calendar::{add_days, monday_of};
 use crate::rollup::minute::amplitude_band;
 use crate::sample::{MINUTE, Micros};
+use crate::spot::{Kind, Outcome};
 use crate::store::{Device, Setups, Store, Subject};
+use crate::voice::MEASURES;
 use crate::wire::record::Activity;
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
@@ -31,6 +33,8 @@ pub enum Table {
     Events,
     /// Daily totals and step counts as they were sent
     Activity,
+    /// The 26 measures of each voice check
+    Voice,
 }
 
 pub struct Export<'a> {
@@ -70,6 +74,7 @@ impl Export<'_> {
             Table::Progression => self.progression(out).await,
             Table::Events => self.events(out).await,
             Table::Activity => self.activity(out).await,
+            Table::Voice => self.voice(out).await,
         }
     }
 
@@ -255,6 +260,23 @@ impl Export<'_> {
                 symptom,
                 rated.map(|rated| rated.1)
             ])?;
+        }
+        Ok(rows.finish()?)
+    }
+
+    async fn voice(&self, out: impl Write) -> Result<()> {
+        let columns =
+            ["time", "device", "seconds", "problem"].into_iter().chain(MEASURES.map(|measure| measure.name));
+        let mut rows = Rows::new(out, self.format, columns)?;
+        for check in self.store.checks(self.subject, Kind::Voice, self.span.clone()).await? {
+            let Some(outcome) = &check.outcome else { continue };
+            let seconds = if let Outcome::Voice(voice) = outcome { Some(voice.seconds as f32) } else { None };
+            let values = outcome.voice_values().map(|value| Cell::from(value.map(|value| value as f32)));
+            rows.write(
+                cells![Cell::Time(check.t), check.device.as_str(), seconds, outcome.problem()]
+                    .into_iter()
+                    .chain(values),
+            )?;
         }
         Ok(rows.finish()?)
     }

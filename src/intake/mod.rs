@@ -23,6 +23,7 @@ use crate::hub::Hub;
 use crate::metrics::Part;
 use crate::motion::placement::{Placement, Site};
 use crate::sample::{HOUR, MINUTE, Micros};
+use crate::spot;
 use crate::store::{Fitting, Waiting, shard_of};
 use crate::system::{self, lock};
 use crate::wire::app::{Decoded, Format, Origin};
@@ -32,6 +33,7 @@ use crate::wire::topic::{Topic, check_id};
 
 /// Half a minute of 96 kHz stereo in 32 bits is 23 MB.
 pub const MAX_AUDIO_BYTES: usize = 24 << 20;
+const MAX_WAITING_RECORDINGS: i64 = 200;
 /// Clocks differ a little without either being wrong.
 const FUTURE_TOLERANCE: Micros = 10 * MINUTE;
 /// About three days at 50 Hz, for a hub whose own clock is behind.
@@ -41,19 +43,21 @@ const MAX_HELD_BYTES: usize = 256 << 20;
 enum Kind<'a> {
     Own(&'a str),
     App(Format),
-    Audio(&'a str),
+    Audio(spot::Kind),
 }
 
 impl<'a> Kind<'a> {
     fn named(name: &'a str) -> Result<Kind<'a>, Refusal> {
         match name {
             _ if message::decoder(name).is_some() => Ok(Kind::Own(name)),
-            "voice" | "heart" => Ok(Kind::Audio(name)),
-            _ => Format::from_name(name).map(Kind::App).ok_or_else(|| {
-                Reason::BadTopic.because(
-                    "the kind must be accel, activity, event, battery, voice, heart or an app's format",
-                )
-            }),
+            _ => spot::Kind::from_name(name)
+                .map(Kind::Audio)
+                .or_else(|| Format::from_name(name).map(Kind::App))
+                .ok_or_else(|| {
+                    Reason::BadTopic.because(
+                        "the kind must be accel, activity, event, battery, voice, heart or an app's format",
+                    )
+                }),
         }
     }
 }
@@ -122,7 +126,7 @@ impl Intake {
                     .map_or_else(|| Err(Reason::BadTopic.because(name)), |decode| decode(body))?;
                 self.record(&*self.stream(owner, Origin::Device).await?, record, wait, arrived).await
             }
-            Kind::Audio(name) => self.recording(owner, name, body, system::now(), wait).await,
+            Kind::Audio(kind) => self.recording(owner, kind, body, wait).await,
             Kind::App(format) => {
                 let sender = self.stream(owner, Origin::Device).await?;
                 let decoded = lock(&sender.decoder).decode(format, topic, body, system::now())?;
@@ -139,16 +143,19 @@ impl Intake {
     pub async fn recording(
         &self,
         owner: [&str; 2],
-        kind: &str,
+        kind: spot::Kind,
         wav: &[u8],
-        t: Micros,
         wait: Wait,
     ) -> Result<Ticket, Refusal> {
         if !(wav.starts_with(b"RIFF") && wav.get(8..12) == Some(b"WAVE")) {
             return Err(Reason::Malformed.because("the recording must be a WAV file"));
         }
         let device = self.stream(owner, Origin::Device).await?.device;
-        let check = Waiting { kind: kind.into(), t, wav: wav.into() };
+        if self.hub.store.checks_waiting().await.is_ok_and(|waiting| waiting >= MAX_WAITING_RECORDINGS) {
+            return Err(Reason::Overflow
+                .because("too many recordings are waiting to be measured; send it again later"));
+        }
+        let check = Waiting { kind, t: system::now(), wav: wav.into() };
         let add = |pending: &mut queue::Pending| {
             pending.batch.add_check(device, check);
             pending.messages += 1;
@@ -275,15 +282,20 @@ impl Intake {
         Ok(())
     }
 
-    /// Waits for a sender's message to be durable. False if the store stays unable to take it.
+    /// Waits for a sender's message to be durable. `None` if the store stays unable to take it.
     pub async fn durable_soon(&self, caller: &Caller, topic: &str, body: &[u8]) -> Option<Receipt> {
         let stored = async {
             let receipt = self.message(caller, topic, body, Wait::Sender).await;
             self.queue.durable(receipt.ticket).await;
             receipt
         };
+        self.soon(stored).await
+    }
+
+    /// Gives up on `storing` after as long as a sender should be kept waiting.
+    pub async fn soon<T>(&self, storing: impl Future<Output = T>) -> Option<T> {
         let patience = Duration::from_secs(if self.hub.health.works(Part::Store) { 30 } else { 2 });
-        tokio::time::timeout(patience, stored).await.ok()
+        tokio::time::timeout(patience, storing).await.ok()
     }
 }
 

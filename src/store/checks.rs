@@ -5,13 +5,14 @@ use std::ops::Range;
 use anyhow::Result;
 use sqlx::{Connection, SqliteConnection};
 
-use super::{Store, Subject};
+use super::{Store, Subject, from_json, to_json};
 use crate::digest;
 use crate::sample::Micros;
+use crate::spot::{Kind, Outcome};
 
 #[derive(Clone, Debug)]
 pub struct Waiting {
-    pub kind: String,
+    pub kind: Kind,
     pub t: Micros,
     pub wav: Vec<u8>,
 }
@@ -21,16 +22,15 @@ pub struct Check {
     pub id: i64,
     pub device: String,
     pub t: Micros,
-    /// JSON, once it has been measured.
-    pub result: Option<String>,
-    pub has_audio: bool,
+    /// `None` until it has been measured.
+    pub outcome: Option<Outcome>,
 }
 
 pub(super) async fn insert(tx: &mut SqliteConnection, device: i64, check: &Waiting) -> Result<()> {
     let query = sqlx::query_scalar(
         "INSERT OR IGNORE INTO checks (device, kind, t, sha256) VALUES (?, ?, ?, ?) RETURNING id",
     );
-    let query = query.bind(device).bind(&check.kind).bind(check.t).bind(digest::hex(&check.wav));
+    let query = query.bind(device).bind(check.kind.name()).bind(check.t).bind(digest::hex(&check.wav));
     let id: Option<i64> = query.fetch_optional(&mut *tx).await?;
     if let Some(id) = id {
         sqlx::query("INSERT INTO audio VALUES (?, ?)").bind(id).bind(&check.wav).execute(tx).await?;
@@ -43,7 +43,9 @@ impl Store {
     pub async fn waiting_check(&self) -> Result<Option<(i64, Waiting)>> {
         let query = "SELECT id, kind, t, wav FROM checks JOIN audio ON check_id = id WHERE result IS NULL ORDER BY id LIMIT 1";
         let row = sqlx::query_as(query).fetch_optional(&self.readers).await?;
-        Ok(row.map(|(id, kind, t, wav)| (id, Waiting { kind, t, wav })))
+        Ok(row.and_then(|(id, kind, t, wav): (_, String, _, _)| {
+            Some((id, Waiting { kind: Kind::from_name(&kind)?, t, wav }))
+        }))
     }
 
     pub async fn checks_waiting(&self) -> Result<i64> {
@@ -53,12 +55,12 @@ impl Store {
     }
 
     /// Unless it is to be kept, the audio is overwritten in the file and in the WAL.
-    pub async fn finish_check(&self, id: i64, result: &str, keep_audio: bool) -> Result<()> {
+    pub async fn finish_check(&self, id: i64, outcome: &Outcome, keep_audio: bool) -> Result<()> {
         let mut connection = self.writer.acquire().await?;
         sqlx::raw_sql("PRAGMA secure_delete = on").execute(&mut *connection).await?;
         let mut tx = connection.begin_with("BEGIN IMMEDIATE").await?;
         sqlx::query("UPDATE checks SET result = ? WHERE id = ?")
-            .bind(result)
+            .bind(to_json(outcome))
             .bind(id)
             .execute(&mut *tx)
             .await?;
@@ -78,20 +80,20 @@ impl Store {
     }
 
     /// In order of time.
-    pub async fn checks(&self, subject: &Subject, kind: &str, span: Range<Micros>) -> Result<Vec<Check>> {
-        let query = "SELECT checks.id, name, t, result, EXISTS (SELECT 1 FROM audio WHERE check_id = checks.id)
+    pub async fn checks(&self, subject: &Subject, kind: Kind, span: Range<Micros>) -> Result<Vec<Check>> {
+        let query = "SELECT checks.id, name, t, result
                      FROM devices JOIN checks ON device = devices.id WHERE subject = ? AND kind = ? AND t >= ? AND t < ? ORDER BY t";
         let rows = sqlx::query_as(query)
             .bind(subject.id)
-            .bind(kind)
+            .bind(kind.name())
             .bind(span.start)
             .bind(span.end)
             .fetch_all(&self.readers)
             .await?;
-        Ok(rows
-            .into_iter()
-            .map(|(id, device, t, result, has_audio)| Check { id, device, t, result, has_audio })
-            .collect())
+        let check = |(id, device, t, result): (_, _, _, Option<String>)| {
+            Ok(Check { id, device, t, outcome: result.as_deref().map(from_json).transpose()? })
+        };
+        rows.into_iter().map(check).collect()
     }
 
     pub async fn audio(&self, check: &Check) -> Result<Option<Vec<u8>>> {

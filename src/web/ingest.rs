@@ -34,7 +34,7 @@ pub async fn post(
 ) -> Result<&'static str, Problem> {
     let [subject, device, kind] = &levels;
     let topic = Topic { subject, device, kind }.to_string();
-    let limit = if ["voice", "heart"].contains(&kind.as_str()) {
+    let limit = if crate::spot::Kind::from_name(kind).is_some() {
         MAX_AUDIO_BYTES
     } else {
         crate::wire::message::MAX_BYTES

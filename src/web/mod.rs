@@ -1,7 +1,11 @@
 //! HTTP: the pages, the API, ingestion, metrics and health.
 
+mod api;
+mod entries;
 mod gate;
 mod ingest;
+mod pages;
+mod person;
 mod scrape;
 mod server;
 
@@ -24,7 +28,8 @@ fn router(intake: Arc<Intake>) -> Router {
         true => (StatusCode::OK, "ready\n"),
         false => (StatusCode::SERVICE_UNAVAILABLE, "not ready\n"),
     };
-    Router::new()
+    pages::routes()
+        .merge(api::routes())
         .route("/metrics", get(scrape::metrics))
         .route("/ingest/{subject}/{device}/{kind}", post(ingest::post))
         .route("/steady/{subject}/{device}/{kind}", post(ingest::post))

@@ -32,7 +32,7 @@ pub fn decoder(kind: &str) -> Option<Decode> {
     match kind {
         "accel" => Some(accel),
         "activity" => Some(activity),
-        "event" => Some(event),
+        "event" => Some(|body| event(body).map(Record::Event)),
         "battery" => Some(battery),
         _ => None,
     }
@@ -202,7 +202,7 @@ fn activity(body: &[u8]) -> Result<Record, Refusal> {
     Ok(Record::Activity(activity))
 }
 
-fn event(body: &[u8]) -> Result<Record, Refusal> {
+pub fn event(body: &[u8]) -> Result<Event, Refusal> {
     #[derive(Deserialize)]
     struct Body {
         id: Option<serde_json::Value>,
@@ -217,7 +217,7 @@ fn event(body: &[u8]) -> Result<Record, Refusal> {
     let id = id.map(|id| id.as_str().map_or_else(|| id.to_string(), String::from));
     require(id.as_ref().is_none_or(|id| id.len() <= 128), Reason::BadValue, "id is longer than 128 bytes")?;
     let kind = event_kind(&kind, symptom.as_deref(), rating, seconds)?;
-    checked_event(Event { id, t: one_time(t)?, kind, text: text.unwrap_or_default() }).map(Record::Event)
+    checked_event(Event { id, t: one_time(t)?, kind, text: text.unwrap_or_default() })
 }
 
 pub fn event_kind(

@@ -1,0 +1,78 @@
+//! Day and week summaries to a central broker. A day leaves the outbox only once the broker has
+//! acknowledged it, and is sent again whenever late data changes it.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use rumqttc::v5::MqttOptions;
+use serde_json::json;
+use tokio_util::sync::CancellationToken;
+
+use super::{Feed, keep_feeding};
+use crate::broker::{Broker, Message, Publisher};
+use crate::config::Config;
+use crate::export::summaries;
+use crate::hub::Hub;
+use crate::metrics::Part;
+use crate::rollup::calendar::monday_of;
+use crate::system;
+
+/// Outside `steady/`, so that a daemon on the same broker does not take them for input.
+const ROOT: &str = "steady-summary";
+
+pub async fn run(hub: Arc<Hub>, stop: CancellationToken) -> Result<()> {
+    stop.run_until_cancelled(keep_feeding::<Forward>(&hub)).await;
+    Ok(())
+}
+
+#[derive(Default)]
+struct Forward;
+
+impl Feed for Forward {
+    const PART: Part = Part::Forward;
+    const PAUSE: Duration = Duration::from_secs(5);
+
+    fn broker(config: &Config) -> Option<&Broker> {
+        config.forward.as_ref()
+    }
+
+    fn options(broker: &Broker, hub_id: &str) -> Result<MqttOptions> {
+        broker.options(&format!("steady-{hub_id}-forward"))
+    }
+
+    async fn round(&mut self, hub: &Hub, hub_id: &str, publisher: &mut Publisher) -> Result<()> {
+        let store = &hub.store;
+        loop {
+            let (due, mut messages, mut weeks_sent) =
+                (store.outbox(system::now()).await?, Vec::new(), BTreeSet::new());
+            if due.is_empty() {
+                return Ok(());
+            }
+            for (_, name, date) in &due {
+                let Some(subject) = store.find_subject(name).await? else { continue };
+                let mut add = |path: String, mut body: serde_json::Value| {
+                    (body["hub"], body["subject"]) = (hub_id.into(), name.as_str().into());
+                    messages.push(Message {
+                        topic: format!("{ROOT}/{hub_id}/{name}/{path}"),
+                        body: body.to_string().into(),
+                        retain: true,
+                    });
+                };
+                add(
+                    format!("day/{date}"),
+                    json!({"date": date, "zone": subject.profile.zone, "rows": summaries::days(store, &subject, *date..=*date).await?}),
+                );
+                if weeks_sent.insert((name, monday_of(*date))) {
+                    for week in summaries::weeks(store, &subject, *date..=*date).await? {
+                        let iso = week.monday.iso_week_date();
+                        add(format!("week/{}-W{:02}", iso.year(), iso.week()), json!(week));
+                    }
+                }
+            }
+            publisher.deliver(&messages).await?;
+            store.confirm_forwarded(&due.iter().map(|(id, ..)| *id).collect::<Vec<_>>()).await?;
+        }
+    }
+}

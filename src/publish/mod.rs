@@ -1,0 +1,60 @@
+//! Ways out. Each is off until it is configured, and follows a reloaded config.
+
+pub mod forward;
+pub mod home_assistant;
+pub mod webhook;
+
+use std::time::Duration;
+
+use anyhow::Result;
+use rumqttc::v5::MqttOptions;
+
+use crate::broker::{Backoff, Broker, Publisher};
+use crate::config::Config;
+use crate::hub::Hub;
+use crate::metrics::Part;
+
+/// What is sent to one outside broker.
+trait Feed: Default {
+    const PART: Part;
+    const PAUSE: Duration;
+
+    fn broker(config: &Config) -> Option<&Broker>;
+
+    fn options(broker: &Broker, hub_id: &str) -> Result<MqttOptions>;
+
+    async fn round(&mut self, hub: &Hub, hub_id: &str, publisher: &mut Publisher) -> Result<()>;
+}
+
+/// Runs for ever: a round, a pause, and after a failure a longer one each time.
+async fn keep_feeding<F: Feed>(hub: &Hub) {
+    let mut configs = hub.config.subscribe();
+    loop {
+        let broker = F::broker(&configs.borrow_and_update()).cloned();
+        hub.health.recover(F::PART);
+        tokio::select! {
+            _ = async { configs.wait_for(|config| F::broker(config) != broker.as_ref()).await.map(drop) } => {}
+            () = feed::<F>(hub, broker.as_ref()) => {}
+        }
+    }
+}
+
+async fn feed<F: Feed>(hub: &Hub, broker: Option<&Broker>) {
+    let Some(broker) = broker else { return std::future::pending().await };
+    let mut backoff = Backoff::default();
+    loop {
+        let connection = async {
+            let hub_id = hub.store.hub_id().await?;
+            let (mut feed, mut publisher) = (F::default(), Publisher::new(F::options(broker, &hub_id)?));
+            loop {
+                feed.round(hub, &hub_id, &mut publisher).await?;
+                hub.health.recover(F::PART);
+                backoff = Backoff::default();
+                publisher.idle(F::PAUSE).await;
+            }
+        };
+        let Err::<std::convert::Infallible, anyhow::Error>(error) = connection.await;
+        hub.health.fail(F::PART, &error);
+        backoff.wait().await;
+    }
+}

@@ -1,0 +1,92 @@
+//! Tells a carer, once, that a device is silent or its battery low. No health value is sent.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Result, anyhow};
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+use ureq::tls::{Certificate, RootCerts, TlsConfig};
+
+use crate::attention::{Kind, notices};
+use crate::config::Alerts;
+use crate::hub::Hub;
+use crate::metrics::Part;
+use crate::system;
+
+const PAUSE: Duration = Duration::from_secs(10);
+/// After the hub itself has been off, its devices get this long to come back.
+const GRACE: Duration = Duration::from_secs(300);
+/// A battery must gain this many points before it can be reported again, since its reading wavers.
+const RECHARGED: u8 = 10;
+
+pub async fn run(hub: Arc<Hub>, stop: CancellationToken) -> Result<()> {
+    let started = Instant::now();
+    let watch = async {
+        loop {
+            let alerts = hub.config().alerts.clone();
+            if alerts.webhook.is_some() {
+                let has_settled =
+                    started.elapsed().as_secs_f64() >= GRACE.as_secs_f64().min(alerts.silent_hours * 3600.0);
+                hub.health.note(Part::Webhook, round(&hub, &alerts, has_settled).await);
+            }
+            tokio::time::sleep(PAUSE).await;
+        }
+    };
+    stop.run_until_cancelled(watch).await;
+    Ok(())
+}
+
+async fn round(hub: &Hub, alerts: &Alerts, has_settled: bool) -> Result<()> {
+    let sent = hub.store.alerts_sent().await?;
+    for device in hub.store.devices().await? {
+        let current = notices(&device, 0, alerts, system::now());
+        for (kind, name) in [(Kind::Silent, "silent"), (Kind::Battery, "battery")] {
+            let was_sent = sent.iter().any(|(id, sent)| (*id, sent.as_str()) == (device.id, name));
+            let has_passed = kind != Kind::Battery
+                || device.battery >= Some(alerts.battery_percent.saturating_add(RECHARGED).min(100));
+            match current.iter().find(|notice| notice.kind == kind) {
+                Some(notice) if !was_sent && (has_settled || kind != Kind::Silent) => {
+                    let (alerts, text) =
+                        (alerts.clone(), format!("{}/{}: {}", device.subject, device.name, notice.text));
+                    tokio::task::spawn_blocking(move || post(&alerts, &text)).await??;
+                    hub.store.set_alert_sent(device.id, name, true).await?;
+                }
+                None if was_sent && has_passed => hub.store.set_alert_sent(device.id, name, false).await?,
+                _ => {}
+            }
+        }
+    }
+    Ok(())
+}
+
+fn post(alerts: &Alerts, text: &str) -> Result<()> {
+    let Some(url) = &alerts.webhook else { return Ok(()) };
+    let roots = rustls_native_certs::load_native_certs()
+        .certs
+        .into_iter()
+        .map(|root| Certificate::from_der(&root).to_owned());
+    let tls = TlsConfig::builder()
+        .root_certs(RootCerts::from(roots))
+        .unversioned_rustls_crypto_provider(crate::tls::provider());
+    let agent = ureq::Agent::config_builder()
+        .tls_config(tls.build())
+        .timeout_global(Some(Duration::from_secs(15)))
+        .max_redirects(0);
+    let mut request = agent
+        .build()
+        .new_agent()
+        .post(&url.0)
+        .header("Title", "steady")
+        .content_type("text/plain; charset=utf-8");
+    if let Some(token) = &alerts.webhook_token {
+        request = request.header("Authorization", format!("Bearer {}", token.0));
+    }
+    // The address may be a secret, so no error may quote it.
+    let status = request
+        .send(text)
+        .map_err(|error| anyhow!("{}", error.to_string().replace(&url.0, "the webhook")))?
+        .status();
+    anyhow::ensure!(status.is_success(), "the webhook answered {status}");
+    Ok(())
+}

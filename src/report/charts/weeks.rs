@@ -1,0 +1,167 @@
+//! Weeks at a glance: days against the time of day, walking, and progression.
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+
+use jiff::civil::Date;
+
+use super::{AWAKE, IMMOBILE, NOT_WORN, color, date_axis, day_number};
+use crate::chart::{Axis, BLUE, GREY, INK, ORANGE, Plot, Rect, SKY, Style};
+use crate::export::summaries::DayRow;
+use crate::report::period::Track;
+use crate::report::words;
+use crate::rollup::calendar::{Calendar, add_days, dates, days_between};
+use crate::rollup::dose::Measure;
+use crate::rollup::minute::{Minute, State};
+use crate::sample::MINUTE;
+use crate::store::WeekProgress;
+
+const CELL_MINUTES: usize = 30;
+/// Of a cell's minutes, this many must be of one kind for it to show anything.
+const LEAST_MINUTES: usize = 5;
+
+/// Where each shade begins, and its name.
+fn shades(measure: Measure) -> [(f64, &'static str); 3] {
+    match measure {
+        Measure::TremorShare | Measure::WalkingShare => {
+            [(5.0, "5–20%"), (20.0, "20–50%"), (50.0, "Over 50%")]
+        }
+        _ => [(-0.04, "Near the limit"), (0.0, "Above it"), (0.05, "Well above")],
+    }
+}
+
+/// 0 is not worn, 1 immobile, 2 awake, and 3 to 5 the shades. `None` is a gap.
+fn kind(minutes: &[Minute], measure: Measure) -> Option<usize> {
+    let count = |state| minutes.iter().filter(|minute| minute.state == state).count();
+    let (kind, most) = [State::NotWorn, State::Immobile, State::Awake]
+        .map(count)
+        .into_iter()
+        .enumerate()
+        .max_by_key(|(_, count)| *count)?;
+    let value = measure.over(minutes, LEAST_MINUTES).filter(|_| kind == 2);
+    (most >= LEAST_MINUTES)
+        .then(|| kind + shades(measure).iter().filter(|(from, _)| value >= Some(*from)).count())
+}
+
+pub fn days_by_hour(
+    track: &Track,
+    shown: &RangeInclusive<Date>,
+    measure: Measure,
+    calendar: &Calendar,
+    width: u32,
+    height: u32,
+) -> Plot {
+    let mut cells: [Vec<Rect>; 6] = Default::default();
+    let inset = if days_between(*shown.start(), *shown.end()) < 40 { 0.44 } else { 0.5 };
+    for (date, minutes) in track.timelines.iter().filter(|(date, _)| shown.contains(date)) {
+        let start = calendar.day(*date).start;
+        // By the clock, so that a day on which it changes lines up with the rest.
+        let cell = |(at, minutes): (usize, &[Minute])| {
+            let time = calendar.local(start + (at * CELL_MINUTES) as i64 * MINUTE).time();
+            Some((f64::from(time.hour()) + f64::from(time.minute()) / 60.0, kind(minutes, measure)?))
+        };
+        let row: Vec<(f64, usize)> = minutes.chunks(CELL_MINUTES).enumerate().filter_map(cell).collect();
+        for run in row.chunk_by(|a, b| a.1 == b.1 && b.0 == a.0 + 0.5) {
+            let y = day_number(*date);
+            cells[run[0].1].push(Rect::new((run[0].0, run[run.len() - 1].0 + 0.5), (y - inset, y + inset)));
+        }
+    }
+    let (first, last) = shown.clone().into_inner();
+    let row_name = |date: Date| (day_number(date), date.strftime("%a %-d %b").to_string());
+    let mut plot = Plot::new(format!("{} by time of day", words::title(measure)))
+        .note("Each row is a day. White is time without data.")
+        .size(width, height)
+        .x(Axis::default().range(0.0, 24.0).ticks(
+            (0..=24)
+                .step_by(if width < 600 { 6 } else { 3 })
+                .map(|hour| (f64::from(hour), format!("{hour:02}:00"))),
+        ))
+        .y(Axis::default()
+            .range(day_number(last) + 0.5, day_number(first) - 0.5)
+            .ticks(dates(first, last).map(row_name)));
+    let plain = [
+        Style::new(NOT_WORN).opacity(0.55).label("Not worn"),
+        Style::new(IMMOBILE).label("Immobile"),
+        Style::new(AWAKE).label("Awake"),
+    ];
+    let shaded = shades(measure)
+        .into_iter()
+        .zip([0.35, 0.65, 1.0])
+        .map(|((_, name), opacity)| Style::new(color(measure)).opacity(opacity).label(name));
+    for (rects, style) in cells.into_iter().zip(plain.into_iter().chain(shaded)) {
+        plot = plot.rects(rects, style);
+    }
+    plot
+}
+
+/// Each source has a colour of its own, since their minutes are not comparable.
+pub fn walking(rows: &[DayRow], shown: &RangeInclusive<Date>, width: u32, height: u32) -> Plot {
+    let mut groups: BTreeMap<(bool, &str), BTreeMap<Date, f64>> = BTreeMap::new();
+    for row in rows {
+        if let (Some(source), Some(minutes)) = (&row.source, row.ambulatory_minutes) {
+            groups
+                .entry((!row.complete, if row.complete { source } else { "" }))
+                .or_default()
+                .insert(row.date, minutes);
+        }
+    }
+    let several = groups.keys().filter(|(incomplete, _)| !incomplete).count() > 1;
+    let plot = Plot::new("Walking")
+        .size(width, height)
+        .x(date_axis(*shown.start(), *shown.end(), 0.6))
+        .y(Axis::new("Ambulatory minutes a day").including(0.0));
+    groups.into_iter().zip([BLUE, ORANGE, SKY, INK].into_iter().cycle()).fold(
+        plot,
+        |plot, (((incomplete, source), days), color)| {
+            let style = match incomplete {
+                true => Style::new(GREY).opacity(0.4).label("Incomplete day: only what was seen"),
+                false => Style::new(color).label(if several { source } else { "Complete day" }),
+            };
+            plot.bars(days.into_iter().map(|(date, minutes)| (day_number(date), minutes)), 0.75, style)
+        },
+    )
+}
+
+/// A value for each week, broken at a missing week and wherever the source changes.
+fn weekly<T>(weeks: &[WeekProgress], value: impl Fn(&WeekProgress) -> Option<T>) -> Vec<(f64, Option<T>)> {
+    let stretches = weeks.chunk_by(|a, b| a.source == b.source && add_days(a.monday, 7) == b.monday);
+    let point = |week: &WeekProgress| (day_number(week.monday), value(week));
+    stretches
+        .flat_map(|stretch| stretch.iter().map(point).chain([(day_number(stretch[0].monday), None)]))
+        .collect()
+}
+
+fn weekly_plot(title: &str, weeks: &[WeekProgress], width: u32, height: u32) -> Option<Plot> {
+    let plot =
+        Plot::new(title).size(width, height).x(date_axis(weeks.first()?.monday, weeks.last()?.monday, 4.0));
+    let sourced: Vec<&WeekProgress> = weeks.iter().filter(|week| !week.source.is_empty()).collect();
+    let changes = sourced.windows(2).filter(|pair| pair[0].source != pair[1].source);
+    Some(changes.fold(plot, |plot, pair| {
+        plot.vertical_rule(day_number(pair[1].monday) - 3.5, "", Style::new(ORANGE).label("Source changed"))
+    }))
+}
+
+pub fn trend(weeks: &[WeekProgress], width: u32, height: u32) -> Option<Plot> {
+    weeks.iter().find(|week| week.change_minutes.is_some())?;
+    let plot = weekly_plot("Change in walking from the first weeks", weeks, width, height)?
+        .y(Axis::new("Minutes a day, with a 95% interval").including(0.0));
+    let plot = plot.band(
+        weekly(weeks, |week| week.change_minutes.map(|change| (change.low, change.high))),
+        Style::new(BLUE),
+    );
+    Some(
+        plot.horizontal_rule(0.0, "", Style::new(GREY).dashed())
+            .line(weekly(weeks, |week| week.change_minutes.map(|change| change.value)), Style::new(BLUE)),
+    )
+}
+
+pub fn index(weeks: &[WeekProgress], width: u32, height: u32) -> Option<Plot> {
+    weeks.iter().find(|week| week.index.is_some())?;
+    let plot = weekly_plot("Progression index", weeks, width, height)?
+        .y(Axis::new("Higher is less walking than the model's controls").including(0.0));
+    let provisional = weekly(weeks, |week| week.index.filter(|_| week.provisional));
+    Some(
+        plot.line(weekly(weeks, |week| week.index), Style::new(INK).width(1.5))
+            .points(provisional, Style::new(ORANGE).label("Provisional")),
+    )
+}

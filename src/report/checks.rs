@@ -1,0 +1,48 @@
+//! Spot checks as pages and the report show them.
+
+use crate::chart::{Axis, PALETTE, Plot, Style};
+use crate::rollup::calendar::Calendar;
+use crate::sample::DAY;
+use crate::store::Check;
+use crate::voice::{MEASURES, Trend};
+
+use super::charts::{date_axis, day_number};
+
+pub const VOICE_CAVEAT: &str = "Voice measures follow one person over time. They are not a diagnosis, and they change with the \
+    microphone, the room and a cold.";
+
+/// A line for each device, since microphones are not comparable. `None` without a measured check.
+pub fn voice_trend(
+    checks: &[Check],
+    trend: &Trend,
+    calendar: &Calendar,
+    width: u32,
+    height: u32,
+) -> Option<Plot> {
+    let measured: Vec<(&Check, f64)> = checks
+        .iter()
+        .filter_map(|check| Some((check, check.outcome.as_ref()?.voice_values()[trend.index]?)))
+        .collect();
+    let (first, last) = (calendar.date(measured.first()?.0.t), calendar.date(measured.last()?.0.t));
+    let mut devices: Vec<&str> = measured.iter().map(|(check, _)| check.device.as_str()).collect();
+    devices.sort_unstable();
+    devices.dedup();
+    let place = |check: &Check| {
+        let date = calendar.date(check.t);
+        day_number(date) - 0.5 + (check.t - calendar.day(date).start) as f64 / DAY as f64
+    };
+    let plot = Plot::new(trend.title)
+        .size(width, height)
+        .x(date_axis(first, last, 1.0))
+        .y(Axis::new(MEASURES[trend.index].unit).including(0.0));
+    Some(devices.iter().zip(PALETTE.into_iter().cycle()).fold(plot, |plot, (device, color)| {
+        let points = || {
+            measured
+                .iter()
+                .filter(|(check, _)| check.device == *device)
+                .map(|(check, value)| (place(check), *value))
+        };
+        let style = if devices.len() > 1 { Style::new(color).label(*device) } else { Style::new(color) };
+        plot.line(points(), Style::new(color).width(1.0)).points(points(), style)
+    }))
+}

@@ -1,0 +1,139 @@
+//! The printable report, and the charts and sentences that it shares with the pages.
+
+pub mod charts;
+pub mod checks;
+pub mod period;
+pub mod words;
+
+use std::ops::RangeInclusive;
+
+use anyhow::{Result, ensure};
+use jiff::civil::Date;
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+
+use crate::export::summaries::index_provenance;
+use crate::motion::model::NOT_VALIDATED;
+use crate::rollup::calendar::add_days;
+use crate::rollup::dose::Measure;
+use crate::sample::Micros;
+use crate::spot::Kind;
+use crate::store::{Key, Store, Subject};
+use crate::voice::TRENDS;
+use period::Period;
+
+const WIDTH: u32 = 760;
+const HALF: u32 = 372;
+/// More rows than this would be too thin to read.
+const CHARTED_DAYS: i64 = 62;
+/// Other sensors get a sentence each, up to what fits on the page.
+const OTHER_SENSORS: usize = 2;
+
+/// One self-contained HTML file that prints on two A4 pages.
+pub async fn document(
+    store: &Store,
+    subject: &Subject,
+    dates: RangeInclusive<Date>,
+    device: Option<&str>,
+    now: Micros,
+) -> Result<Markup> {
+    let period = Period::load(store, subject, dates.clone()).await?;
+    let track = period.track(store, device).await?;
+    ensure!(track.is_some() || device.is_none(), "that device streamed nothing in the period");
+    let mut others = Vec::new();
+    for sensor in period
+        .sensors
+        .iter()
+        .filter(|sensor| track.as_ref().is_some_and(|track| track.device != sensor.name))
+        .take(OTHER_SENSORS)
+    {
+        others.extend(period.track(store, Some(&sensor.name)).await?);
+    }
+    let doses = match &track {
+        Some(track) => Some(period.dose_response(store, subject, track).await?),
+        None => None,
+    };
+    let (first, last) = dates.clone().into_inner();
+    let charted = first.max(add_days(last, 1 - CHARTED_DAYS))..=last;
+    let mut weeks = store.progression(subject).await?;
+    weeks.retain(|week| week.monday <= last);
+    let model = store.progression_model().await?;
+    // A trend needs more than the period, so it takes the year up to the period's end.
+    let year = subject.calendar.day(add_days(last, -365)).start..subject.calendar.day(last).end;
+    let voices = store.checks(subject, Kind::Voice, year).await?;
+    let voice_plots = Vec::from_iter(
+        TRENDS.iter().filter_map(|trend| checks::voice_trend(&voices, trend, &subject.calendar, HALF, 115)),
+    );
+    let is_simulated = store.is(Key::Simulated).await?;
+    let dosed = doses.as_ref().filter(|view| {
+        view.response.curves.iter().flat_map(|curve| &curve.bins).any(|bin| bin.quartiles.is_some())
+    });
+    let charted_measure = |track: &period::Track| {
+        if track.setup.placement.site.is_on_arm() { Measure::TremorShare } else { Measure::WalkingShare }
+    };
+
+    Ok(html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                link rel="icon" href="data:,";
+                title { "steady report: " (subject.title()) ", " (words::dates(first, last)) }
+                style { (PreEscaped(include_str!("report.css"))) }
+            }
+            body {
+                @if is_simulated { p.simulated { (words::SIMULATED) } }
+                header {
+                    h1 { (subject.title()) }
+                    p { "Movement at home, " (words::dates(first, last)) " (" (subject.profile.zone) ")" }
+                }
+                ul.summary {
+                    li { (words::coverage(&period, track.as_ref())) }
+                    @if let Some(track) = &track { li { (words::tremor(track)) " " (words::left_out(track.days_left_out).unwrap_or_default()) } }
+                    @if let Some(view) = &doses { li { (words::dose(view)) } }
+                    @for other in &others { li { "From " (words::sensor(other)) ": " (words::tremor(other)) } }
+                    li { (words::walking(&period.rows)) " " (words::trend(&weeks)) }
+                }
+                @if let Some(track) = &track {
+                    (charts::weeks::days_by_hour(track, &charted, charted_measure(track), &subject.calendar, WIDTH, 350))
+                }
+                @if period.rows.iter().any(|row| row.ambulatory_minutes.is_some()) { (charts::weeks::walking(&period.rows, &dates, WIDTH, 170)) }
+                .pair {
+                    @for plot in charts::weeks::trend(&weeks, HALF, 170).iter().chain(&charts::weeks::index(&weeks, HALF, 170)) { (plot) }
+                }
+                @if model.is_some() { p.small { "Progression index: " (index_provenance(model.as_ref())) } }
+
+                section.second {
+                    @if let Some(view) = dosed {
+                        h2 { "Between doses" }
+                        p.small { (charts::dose::LEGEND) }
+                        .pair {
+                            @for curve in view.response.curves.iter().filter(|curve| curve.measure != Measure::TremorSurprise) {
+                                (charts::dose::curve(curve, &[], HALF, 180))
+                            }
+                        }
+                    }
+                    @if !voice_plots.is_empty() {
+                        h2 { "Voice" }
+                        .pair { @for plot in &voice_plots { (plot) } }
+                        p.small { (checks::VOICE_CAVEAT) }
+                    }
+                    h2 { "What this can and cannot say" }
+                    ul.small {
+                        li { (words::NOT_A_DEVICE) }
+                        li { (NOT_VALIDATED) " Vigorous chores raise the first, and slow, careful ones the second." }
+                        li { "Tremor is found by a rule tested on public recordings, not in a clinical trial. It misses faint tremor and \
+                              tremor while walking, and can take tooth brushing for tremor." }
+                        li { "Only time with the sensor worn and in reach is covered. A complete day's walking is scaled to all its \
+                              waking hours, which still understates a walk taken out of reach." }
+                    }
+                    p.small {
+                        "Made by steady " (env!("CARGO_PKG_VERSION")) " on " (words::date(subject.calendar.date(now))) "."
+                        @if let Some(track) = &track { " Models: " (track.setup.models.join(", ")) "." }
+                        @if is_simulated { " " (words::SIMULATED) }
+                    }
+                }
+            }
+        }
+    })
+}

@@ -1,0 +1,169 @@
+//! The plain sentences. They describe, and never advise.
+
+use jiff::civil::Date;
+
+use super::period::{DoseView, Period, Track};
+use crate::export::summaries::DayRow;
+use crate::learn::stats::median;
+use crate::rollup::calendar::days_between;
+use crate::rollup::dose::{LEAST_DOSES, Measure};
+use crate::rollup::minute::{State, amplitude_band, minutes_of};
+use crate::store::WeekProgress;
+
+pub const NOT_A_DEVICE: &str = "steady is not a medical device. Its figures describe movement, and are no ground for changing treatment \
+    without a clinician.";
+pub const SIMULATED: &str = "Simulated data. No real person is shown.";
+/// A share of less time than this says little.
+const LEAST_JUDGED_MINUTES: f64 = 10.0;
+
+pub fn date(date: Date) -> String {
+    date.strftime("%-d %b %Y").to_string()
+}
+
+pub fn dates(first: Date, last: Date) -> String {
+    if first == last { date(first) } else { format!("{} to {}", date(first), date(last)) }
+}
+
+pub fn duration(minutes: f64) -> String {
+    match (minutes.round() as i64 / 60, minutes.round() as i64 % 60) {
+        (0, minutes) => format!("{minutes} min"),
+        (hours, minutes) if minutes == 0 || hours >= 48 => format!("{hours} h"),
+        (hours, minutes) => format!("{hours} h {minutes} min"),
+    }
+}
+
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// A share from 0 to 1. Something that happened is never called 0%.
+pub fn percent(share: f64) -> String {
+    if share > 0.0 && share < 0.005 { "under 1%".into() } else { format!("{:.0}%", 100.0 * share) }
+}
+
+pub fn title(measure: Measure) -> &'static str {
+    match measure {
+        Measure::TremorShare => "Tremor",
+        Measure::TremorSurprise => "Tremor surprise",
+        Measure::DyskinesiaSurprise => "Dyskinesia surprise (not validated)",
+        Measure::BradykinesiaSurprise => "Bradykinesia surprise (not validated)",
+        Measure::WalkingShare => "Walking",
+    }
+}
+
+pub fn sensor(track: &Track) -> String {
+    format!("{} ({})", track.device, track.setup.placement)
+}
+
+pub fn coverage(period: &Period, track: Option<&Track>) -> String {
+    let days = count(days_between(*period.dates.start(), *period.dates.end()) as usize + 1, "day");
+    let Some(track) = track else {
+        return format!("No sensor streamed movement in these {days}, so nothing is known of symptoms.");
+    };
+    let streams =
+        period.days.iter().filter(|day| day.device == track.device).filter_map(|day| day.day.stream.as_ref());
+    let (worn, complete) = streams.fold((0.0, 0), |(worn, complete), stream| {
+        (worn + stream.worn, complete + usize::from(stream.is_complete()))
+    });
+    format!(
+        "The sensor {} was worn for {} over {days}; {complete} had the 10 waking hours that make a day complete.",
+        sensor(track),
+        duration(worn)
+    )
+}
+
+pub fn tremor(track: &Track) -> String {
+    if !track.setup.placement.site.is_on_arm() {
+        return "It is not on the arm, so it cannot judge tremor, dyskinesia or bradykinesia.".into();
+    }
+    let minutes = || {
+        track.timelines.iter().flat_map(|(_, minutes)| minutes).filter(|minute| minute.state == State::Awake)
+    };
+    let judged = minutes_of(minutes().map(|minute| u32::from(minute.judged)).sum());
+    let shaking = minutes_of(minutes().map(|minute| u32::from(minute.tremor)).sum());
+    let of = format!("the {} in which it could be judged (awake and not walking)", duration(judged));
+    match median(&minutes().filter_map(|minute| minute.tremor_g.map(f64::from)).collect::<Vec<_>>()) {
+        _ if judged < LEAST_JUDGED_MINUTES => {
+            "There was too little time awake and not walking to judge tremor.".into()
+        }
+        Some(g) => format!(
+            "Tremor was present in {} of {of}. Its usual size was {}.",
+            percent(shaking / judged),
+            amplitude_band(g)
+        ),
+        None => format!("No lasting tremor was found in {of}."),
+    }
+}
+
+pub fn dose(view: &DoseView) -> String {
+    let response = &view.response;
+    let doses = response.recorded_doses + response.scheduled_doses;
+    let basis = match (response.recorded_doses, response.scheduled_doses) {
+        (_, 0) => count(doses, "recorded dose"),
+        (0, _) => count(doses, "scheduled dose"),
+        (recorded, scheduled) => format!("{recorded} recorded and {scheduled} scheduled doses"),
+    };
+    let tremor = &response.curves[Measure::TremorShare as usize];
+    match response.tremor_rises_at_minute {
+        _ if doses == 0 => "No dose was recorded or scheduled while the sensor was worn.".into(),
+        Some(minute) => format!(
+            "Tremor became more frequent from about {} after a dose, until the next ({basis}).",
+            duration(minute as f64)
+        ),
+        None if tremor.bins.iter().skip(4).all(|bin| bin.doses < 3 * LEAST_DOSES) => {
+            format!("There is too little data to describe tremor between doses ({basis}).")
+        }
+        None => format!("Tremor showed no clear rise before the next dose ({basis})."),
+    }
+}
+
+/// One row a date, from the source that was in use last.
+pub fn walking_days(rows: &[DayRow]) -> Vec<&DayRow> {
+    let latest = rows.iter().rfind(|row| row.complete).or(rows.last()).and_then(|row| row.source.as_ref());
+    let mut days: Vec<&DayRow> =
+        rows.iter().filter(|row| row.source.as_ref() == latest && row.ambulatory_minutes.is_some()).collect();
+    days.dedup_by_key(|row| row.date);
+    days
+}
+
+pub fn walking(rows: &[DayRow]) -> String {
+    let complete: Vec<f64> = walking_days(rows)
+        .iter()
+        .filter(|row| row.complete)
+        .filter_map(|row| row.ambulatory_minutes)
+        .collect();
+    match median(&complete) {
+        Some(minutes) => format!(
+            "Walking took a median of {} a day, over {}.",
+            duration(minutes),
+            count(complete.len(), "complete day")
+        ),
+        None => "No day was complete enough to tell how much walking it held.".into(),
+    }
+}
+
+pub fn trend(weeks: &[WeekProgress]) -> String {
+    let Some((week, change)) = weeks.iter().rev().take(2).find_map(|week| Some((week, week.change_minutes?)))
+    else {
+        return "A trend in walking needs eight recent weeks from one source.".into();
+    };
+    let direction = match change {
+        _ if change.contains(0.0) => "not clearly different from".into(),
+        _ if change.value < 0.0 => format!("{:.0} min a day below", -change.value),
+        _ => format!("{:.0} min a day above", change.value),
+    };
+    let until = date(crate::rollup::calendar::add_days(week.monday, 6));
+    format!(
+        "In the four weeks to {until}, walking was {direction} the first four weeks (95% interval {:+.0} to {:+.0} min).",
+        change.low, change.high
+    )
+}
+
+pub fn left_out(days: usize) -> Option<String> {
+    (days > 0).then(|| {
+        format!(
+            "The sensor's place or a model changed; {} from before, in whole or part, left out.",
+            count(days, "day")
+        )
+    })
+}

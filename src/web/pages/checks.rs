@@ -1,0 +1,87 @@
+//! Checks: making a voice or heart-sound recording, and what they have shown.
+
+use axum::extract::{Multipart, Path};
+use axum::http::StatusCode;
+use axum::response::Redirect;
+use maud::{Markup, html};
+
+use super::Page;
+use super::layout::NARROW;
+use crate::intake::Wait;
+use crate::report::checks::{VOICE_CAVEAT, voice_trend};
+use crate::sample::Micros;
+use crate::spot::Kind;
+use crate::store::Check;
+use crate::voice::TRENDS;
+use crate::web::person::Person;
+use crate::web::{Problem, ingest};
+
+/// The device that recordings from this page are filed under.
+const DEVICE: &str = "page";
+
+pub async fn page(person: Person) -> Page {
+    let (store, subject) = (person.store(), &person.subject);
+    let voices = store.checks(subject, Kind::Voice, Micros::MIN..Micros::MAX).await?;
+    let body = html! {
+        section.card {
+            h2 { "Voice" }
+            p { "In a quiet room, take a breath and hold a steady “aah”. Use the same phone at the same distance each time." }
+            (recorder(&person, Kind::Voice, 6))
+            @if let Some(latest) = voices.last() { (state(&person, latest)) }
+            .pair {
+                @for trend in &TRENDS {
+                    @if let Some(plot) = voice_trend(&voices, trend, &subject.calendar, NARROW + 30, 220) { (plot.note(trend.explanation)) }
+                }
+            }
+            p.muted { (VOICE_CAVEAT) }
+        }
+        p.muted {
+            @if person.intake.hub.config().retention.keep_audio { "This hub keeps recordings." } @else { "A recording is deleted once it has been measured." }
+        }
+        script src="/record.js" {}
+    };
+    Ok(person.page("checks", body))
+}
+
+fn recorder(person: &Person, kind: Kind, seconds: u8) -> Markup {
+    html! {
+        form.row method="post" enctype="multipart/form-data" action={ (person.link("checks")) "/" (kind.name()) } {
+            button.main type="button" data-seconds=(seconds) hidden { "Record " (seconds) " seconds" }
+            label.grow { "A WAV file" input type="file" name="wav" accept=".wav,audio/wav" required; }
+            button { "Send" }
+        }
+    }
+}
+
+fn state(person: &Person, check: &Check) -> Markup {
+    let when = person.subject.calendar.local(check.t).strftime("%-d %b %Y, %H:%M").to_string();
+    html! {
+        @match check.outcome.as_ref().map(|outcome| outcome.problem()) {
+            None => p.saved #measuring role="status" { "The recording of " (when) " is being measured." },
+            Some(Some(problem)) => p.attention { "The recording of " (when) " gave no result: " (problem) "." },
+            Some(None) => p { "Last measured on " (when) "." },
+        }
+    }
+}
+
+pub async fn upload(
+    person: Person,
+    Path((_, kind)): Path<(String, Kind)>,
+    mut form: Multipart,
+) -> Result<Redirect, Problem> {
+    let unreadable =
+        |error: axum::extract::multipart::MultipartError| Problem::new(error.status(), error.body_text());
+    let field = form
+        .next_field()
+        .await
+        .map_err(unreadable)?
+        .ok_or_else(|| Problem::new(StatusCode::BAD_REQUEST, "choose a WAV file"))?;
+    let wav = field.bytes().await.map_err(unreadable)?;
+    let store = async {
+        let ticket =
+            person.intake.recording([&person.subject.name, DEVICE], kind, &wav, Wait::Sender).await?;
+        person.intake.queue.durable(ticket).await;
+        Ok(Redirect::to(&person.link("checks")))
+    };
+    person.intake.soon(store).await.ok_or_else(ingest::unavailable)?
+}

@@ -1,0 +1,74 @@
+//! Live: the last minute, for someone who is fitting a device.
+
+use axum::response::Html;
+use maud::{Markup, html};
+
+use super::Page;
+use super::layout::responsive;
+use crate::attention::ago;
+use crate::motion::model::NOT_VALIDATED;
+use crate::motion::result::{Context, WindowResult};
+use crate::motion::window::too_slow;
+use crate::report::charts;
+use crate::rollup::minute::amplitude_band;
+use crate::sample::MINUTE;
+use crate::web::Problem;
+use crate::web::person::Person;
+
+pub async fn page(person: Person) -> Page {
+    let body = html! {
+        p.attention #lost hidden role="alert" { "The hub is not answering, so this is out of date." }
+        #live data-source=(person.link("live/now")) { (now(&person).await?) }
+        p.muted { (NOT_VALIDATED) }
+        script src="/live.js" {}
+    };
+    Ok(person.page("live", body))
+}
+
+pub async fn fragment(person: Person) -> Page {
+    Ok(Html(now(&person).await?.into_string()))
+}
+
+async fn now(person: &Person) -> Result<Markup, Problem> {
+    let devices = person.devices_in_use().await?;
+    Ok(html! {
+        @if devices.is_empty() { p { "This person has no device yet." } }
+        @for device in &devices {
+            section.card {
+                h2 { (device.name) " " span.muted { "(" (device.fitting.latest()) ")" } }
+                @match person.live(device) {
+                    Some((moments, end)) if !moments.is_empty() => {
+                        @let latest = &moments[moments.len() - 1].0;
+                        @if person.now - end > 2 * MINUTE { p.attention { "This data is arriving now, but is dated " (ago(end, person.now)) "." } }
+                        (facts(person, latest))
+                        (responsive(|width| charts::live::movement(&moments, end, width)))
+                        (responsive(|width| charts::live::surprises(&moments, end, width)))
+                    }
+                    Some(_) => p { "Data is arriving. " (device.rate_hz.and_then(too_slow).map_or("The first result needs 5 s without a gap.".into(), |why| format!("There are {why}."))) },
+                    None => p { "Nothing has arrived in the last minute." },
+                }
+            }
+        }
+    })
+}
+
+fn facts(person: &Person, window: &WindowResult) -> Markup {
+    let doing = match (window.context, window.steps_per_minute) {
+        (_, Some(steps)) => format!("Walking, {steps} steps a minute"),
+        (Context::Rest, _) => "At rest".into(),
+        _ => "Moving".into(),
+    };
+    let tremor = match window.tremor {
+        Some(tremor) => format!("Yes: {}, {:.1} Hz", amplitude_band(tremor.g.into()), tremor.hz),
+        None if window.judged => "None".into(),
+        None => "Cannot be judged".into(),
+    };
+    let until = person.subject.calendar.local(window.start + crate::motion::window::SPAN);
+    html! {
+        dl.facts {
+            div { dt { "Doing" } dd { (doing) } }
+            div { dt { "Tremor" } dd { (tremor) } }
+            div { dt { "As of" } dd.as-of { (until.strftime("%H:%M:%S")) } }
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! The pages. They work without JavaScript, but for the live view's refresh.
+
+mod checks;
+mod day;
+mod diary;
+mod doses;
+mod home;
+mod layout;
+mod live;
+mod sign_in;
+mod weeks;
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::extract::{DefaultBodyLimit, State};
+use axum::http::{StatusCode, header};
+use axum::response::{Html, IntoResponse};
+use axum::routing::{get, post};
+
+use super::person::Person;
+use super::{App, Problem};
+use crate::access::Caller;
+use crate::intake::{Intake, MAX_AUDIO_BYTES};
+use crate::tls::Identity;
+
+type Page = Result<Html<String>, Problem>;
+
+pub fn routes() -> Router<Arc<Intake>> {
+    let asset =
+        |kind: &'static str, text: &'static str| get(async move || ([(header::CONTENT_TYPE, kind)], text));
+    Router::new()
+        .route("/", get(home::page))
+        .route("/sign-in", get(sign_in::page).post(sign_in::submit))
+        .route("/sign-out", post(sign_in::leave))
+        .route("/people/{subject}", get(day::page))
+        .route("/people/{subject}/day", get(day::page))
+        .route("/people/{subject}/live", get(live::page))
+        .route("/people/{subject}/live/now", get(live::fragment))
+        .route("/people/{subject}/weeks", get(weeks::page))
+        .route("/people/{subject}/doses", get(doses::page))
+        .route("/people/{subject}/checks", get(checks::page))
+        .route(
+            "/people/{subject}/checks/{kind}",
+            post(checks::upload).layer(DefaultBodyLimit::max(MAX_AUDIO_BYTES)),
+        )
+        .route("/record.js", asset("text/javascript", include_str!("../assets/record.js")))
+        .route("/people/{subject}/report", get(report))
+        .route("/people/{subject}/entries", post(diary::record))
+        .route("/people/{subject}/entries/{id}", post(diary::correct))
+        .route("/authority.pem", get(authority))
+        .route("/style.css", asset("text/css", include_str!("../assets/style.css")))
+        .route("/live.js", asset("text/javascript", include_str!("../assets/live.js")))
+        .layer(DefaultBodyLimit::max(64 << 10))
+}
+
+async fn report(person: Person) -> Page {
+    person.catch_up().await;
+    let dates = person.asked_dates().await?;
+    Ok(Html(
+        crate::report::document(person.store(), &person.subject, dates, person.asked("device"), person.now)
+            .await?
+            .into_string(),
+    ))
+}
+
+async fn authority(State(intake): App, _: Caller) -> Result<impl IntoResponse, Problem> {
+    let pem = tokio::fs::read(Identity::own_authority(intake.hub.store.dir())).await;
+    let pem = pem.map_err(|_| Problem::new(StatusCode::NOT_FOUND, "this hub has made no certificate"))?;
+    Ok(([(header::CONTENT_TYPE, "application/x-x509-ca-cert")], pem))
+}
