@@ -1,8 +1,18 @@
 //! Tests that run the real binary. They share one executable so that it is linked once.
 
+mod access;
 mod apps;
 mod ble;
+mod care;
+mod checks;
+mod daemon;
 mod files;
+mod models;
+mod motion;
+mod pages;
 mod progression;
+mod publish;
+mod rollups;
+mod streaming;
 mod support;
 mod voice;

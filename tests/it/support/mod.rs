@@ -2,8 +2,10 @@
 
 pub mod vectors;
 
+pub mod browser;
 pub mod hub;
 pub mod mqtt;
+pub mod wrist;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};

@@ -1,0 +1,78 @@
+//! Spot checks through a running hub.
+
+use crate::support::browser::Browser;
+use crate::support::hub::{Hub, Row, eventually, rows};
+use crate::support::mqtt::Client;
+use crate::support::{ok, shared};
+
+fn measured(hub: &Hub, kind: &str, count: usize) -> Vec<Row> {
+    eventually("the measures", || {
+        Some(rows(&hub.run(&format!("export {kind} --subject p")))).filter(|rows| rows.len() == count)
+    })
+}
+
+fn holds(hub: &Hub, wav: &[u8]) -> bool {
+    let piece = &wav[wav.len() / 2..][..64];
+    std::fs::read_dir(hub.data_dir())
+        .unwrap()
+        .any(|file| memchr::memmem::find(&std::fs::read(file.unwrap().path()).unwrap(), piece).is_some())
+}
+
+#[test]
+fn a_voice_is_measured_once_as_the_command_measures_it_and_its_audio_is_dropped() {
+    let (paths, hub) =
+        ([shared!("data/voice/vowels/v05.wav"), shared!("data/voice/vowels/v17.wav")], Hub::started());
+    let [first, second] = paths.each_ref().map(|path| std::fs::read(path).unwrap());
+    let mut client = Client::connect(&hub.mqtt, None).unwrap();
+    (0..2).for_each(|_| client.publish("steady/p/phone/voice", &first).unwrap());
+    hub.send("p/phone/voice", &second);
+    hub.send("p/phone/voice", b"RIFF\0\0\0\0WAVE");
+    let (stored, direct) =
+        (measured(&hub, "voice", 3), rows(&ok(hub.command("voice features").args(&paths))));
+    for (stored, direct) in stored.iter().zip(&direct) {
+        assert!(
+            direct
+                .iter()
+                .filter(|(column, _)| *column != "file")
+                .all(|(column, value)| stored[column] == *value),
+            "{stored:?}"
+        );
+    }
+    assert!(stored[2]["MedianPitch"].is_empty() && !stored[2]["problem"].is_empty());
+    eventually("the audio to be overwritten", || {
+        (!holds(&hub, &first) && !holds(&hub, &second)).then_some(())
+    });
+    for page in ["/people/p/checks", "/people/p/report"] {
+        assert!(
+            hub.get(page).body.contains("not a diagnosis")
+                && hub.get(page).body.contains("Unevenness of pitch"),
+            "{page}"
+        );
+    }
+}
+
+#[test]
+fn audio_is_kept_where_the_config_asks() {
+    let (wav, mut hub) = (std::fs::read(shared!("data/voice/vowels/v05.wav")).unwrap(), Hub::new());
+    hub.configure("[retention]\nkeep_audio = true");
+    hub.start(&[]);
+    hub.send("p/phone/voice", &wav);
+    measured(&hub, "voice", 1);
+    hub.run("subject export p --output-dir out");
+    assert!(holds(&hub, &wav) && std::fs::read(hub.path("out/voice-1.wav")).unwrap() == wav);
+}
+
+#[test]
+fn the_page_takes_a_file_and_records_from_the_microphone() {
+    let (vowel, hub) = (shared!("data/voice/vowels/v05.wav").canonicalize().unwrap(), Hub::started());
+    hub.run("subject add p");
+    let browser = Browser::open();
+    browser.visit(&format!("{}/people/p/checks", hub.http));
+    browser.type_in("[action$=voice] [type=file]", vowel.to_str().unwrap());
+    browser.tap("[action$=voice] button:not([type])");
+    browser.sees("Last measured on");
+    // Chromium's stand-in microphone beeps now and then, which is no voice but is a readable WAV.
+    browser.tap("[action$=voice] [data-seconds]");
+    let seconds: f64 = measured(&hub, "voice", 2)[1]["seconds"].parse().unwrap();
+    assert!((6.0..6.5).contains(&seconds), "{seconds}");
+}
