@@ -6,6 +6,7 @@ mod ble;
 mod care;
 mod checks;
 mod daemon;
+mod deploy;
 mod files;
 mod models;
 mod motion;
