@@ -2,6 +2,7 @@
 
 pub mod audio;
 pub mod clock;
+pub mod filter;
 pub mod lanes;
 pub mod moments;
 pub mod resample;
