@@ -9,6 +9,7 @@ pub mod config;
 pub mod daemon;
 pub mod digest;
 pub mod export;
+pub mod heart;
 pub mod hub;
 pub mod intake;
 pub mod learn;

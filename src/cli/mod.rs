@@ -11,6 +11,7 @@ mod demo;
 mod device;
 mod export;
 mod fit;
+mod heart;
 mod import;
 mod label;
 mod manual;
@@ -23,6 +24,7 @@ mod run;
 mod score;
 mod shared;
 mod simulate;
+mod sounds;
 mod status;
 mod study;
 mod subject;
@@ -92,6 +94,8 @@ enum Command {
     Progression(progression::Args),
     /// Measure voice recordings, or compare two groups' measures
     Voice(voice::Args),
+    /// Segment, measure and classify heart sounds
+    Heart(heart::Args),
     /// Write the man pages and shell completions
     Manual(manual::Args),
 }
@@ -121,6 +125,7 @@ fn dispatch(command: Command) -> Result<()> {
         Command::Restore(args) => wait(backup::restore(args)),
         Command::Progression(args) => progression::run(args),
         Command::Voice(args) => voice::run(args),
+        Command::Heart(args) => heart::run(args),
         Command::Manual(args) => manual::run(args),
     }
 }

@@ -2,22 +2,17 @@
 
 use std::fs;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
-use rayon::prelude::*;
+use anyhow::{Context, Result};
 
 use super::shared::{load, stdout};
+use super::sounds::each_sound;
 use crate::export::rows::{Cell, Format, Rows};
 use crate::voice::cohort::{Cohort, Layout, Study, Unit};
-use crate::voice::{self, COUNT, Check, MEASURES};
-use crate::wire::wav;
+use crate::voice::{self, COUNT, MEASURES};
 
-/// Room for the longest recording, in stereo floats.
-const MAX_WAV_BYTES: usize = 256 << 20;
 const MAX_TABLE_BYTES: usize = 128 << 20;
-/// Files a thread between reports, so that a long run names a bad file early.
-const BATCH: usize = 16;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -64,44 +59,17 @@ pub fn run(args: Args) -> Result<()> {
 fn features(files: &[PathBuf]) -> Result<()> {
     let mut rows =
         Rows::new(stdout(), Format::Csv, ["file"].into_iter().chain(MEASURES.map(|one| one.name)))?;
-    let mut unread = 0;
-    for batch in files.chunks(BATCH * rayon::current_num_threads()) {
-        let outcomes: Vec<_> = batch.par_iter().map(|path| measure(path)).collect();
-        for (path, outcome) in batch.iter().zip(outcomes) {
-            let values = match outcome {
-                Ok((check, cut_short)) => {
-                    if cut_short {
-                        eprintln!(
-                            "{}: the file is cut short; using the {:.1} s that it holds",
-                            path.display(),
-                            check.seconds
-                        );
-                    }
-                    if let Some(reason) = check.reason {
-                        eprintln!("{}: no measures: {reason}", path.display());
-                    }
-                    check.values
-                }
-                Err(error) => {
-                    eprintln!("{error:#}");
-                    unread += 1;
-                    [None; COUNT]
-                }
-            };
-            // The analysis has single precision, so more digits would be noise.
-            let values = values.map(|value| Cell::from(value.map(|value| value as f32)));
-            rows.write([Cell::Text(path.to_string_lossy())].into_iter().chain(values))?;
+    let outcome = each_sound(files, voice::measure, |path, check| {
+        if let Some(reason) = check.as_ref().and_then(|check| check.reason.as_ref()) {
+            eprintln!("{}: no measures: {reason}", path.display());
         }
-    }
+        // The analysis has single precision, so more digits would be noise.
+        let values = check.map_or([None; COUNT], |check| check.values);
+        let values = values.map(|value| Cell::from(value.map(|value| value as f32)));
+        Ok(rows.write([Cell::Text(path.to_string_lossy())].into_iter().chain(values))?)
+    });
     rows.finish()?;
-    ensure!(unread == 0, "{unread} of {} files could not be read, and have empty rows", files.len());
-    Ok(())
-}
-
-/// Also says whether the file was cut short.
-fn measure(path: &Path) -> Result<(Check, bool)> {
-    let sound = load(path, MAX_WAV_BYTES, wav::decode)?;
-    Ok((voice::measure(&sound), sound.cut_short))
+    outcome
 }
 
 fn compare(args: Compare) -> Result<()> {

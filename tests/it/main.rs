@@ -8,6 +8,7 @@ mod checks;
 mod daemon;
 mod deploy;
 mod files;
+mod heart;
 mod models;
 mod motion;
 mod pages;

@@ -1,0 +1,98 @@
+//! `steady heart train` and `steady heart fit-segmenter`
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+use super::MAX_TABLE_BYTES;
+use crate::cli::shared::load;
+use crate::cli::sounds::each_sound;
+use crate::heart::dataset::Dataset;
+use crate::heart::envelope::prepare;
+use crate::heart::fit_segmenter::{self, Annotated};
+use crate::heart::tables::{read_annotations, record_name};
+use crate::heart::train::{Options, Study};
+
+#[derive(clap::Args)]
+pub struct Train {
+    /// A table from `steady heart features --reference`, or any with numeric features and a label
+    #[arg(long, value_name = "CSV")]
+    feat: PathBuf,
+    /// Where to write the model, tables and plots
+    #[arg(long, alias = "output-dir", value_name = "DIR")]
+    out: PathBuf,
+    /// The column of labels [default: Labels, or label]
+    #[arg(long, alias = "y_name", value_name = "NAME")]
+    y_name: Option<String>,
+    #[command(flatten)]
+    options: Options,
+    /// Whose recordings these are, to be kept in the model
+    #[arg(long, value_name = "TEXT")]
+    credit: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub struct FitSegmenter {
+    /// The annotated recordings
+    #[arg(required = true, value_name = "WAV")]
+    files: Vec<PathBuf>,
+    /// Their states: file, start_s, end_s, state (1 to 4, or 0 for not annotated), and optionally subject
+    #[arg(long, value_name = "CSV")]
+    states: PathBuf,
+    /// Where to write the segmenter
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+    /// Folds of validation by subject; 1 skips it
+    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u8).range(1..=20))]
+    folds: u8,
+    /// The same seed gives the same segmenter
+    #[arg(long, default_value_t = 42)]
+    seed: u64,
+    /// Whose recordings these are, to be kept in the file
+    #[arg(long, value_name = "TEXT")]
+    credit: Option<String>,
+}
+
+pub fn train(args: Train) -> Result<()> {
+    let data = load(&args.feat, MAX_TABLE_BYTES, |bytes| Dataset::read(bytes, args.y_name.as_deref()))?;
+    if let Some(first) = data.left_out.first() {
+        eprintln!(
+            "Left out {} rows with no label or no features, the first on line {first}.",
+            data.left_out.len()
+        );
+    }
+    fs::create_dir_all(&args.out).with_context(|| format!("cannot create {}", args.out.display()))?;
+    let study = Study::run(&data, &args.options, args.credit.unwrap_or_default(), |held_out, at, count| {
+        eprintln!("Holding out {}: split {at} of {count}.", held_out.name());
+    })?;
+    for (name, content) in study.files()? {
+        let path = args.out.join(name);
+        fs::write(&path, content).with_context(|| format!("cannot write {}", path.display()))?;
+    }
+    write!(io::stdout(), "{study}")?;
+    eprintln!("Wrote model.json, the tables and the plots to {}.", args.out.display());
+    Ok(())
+}
+
+pub fn segmenter(args: FitSegmenter) -> Result<()> {
+    let (mut annotations, mut recordings) =
+        (load(&args.states, MAX_TABLE_BYTES, read_annotations)?, Vec::new());
+    each_sound(&args.files, prepare, |path, samples| {
+        match (annotations.remove(record_name(&path.to_string_lossy())), samples) {
+            (Some((subject, spans)), Some(samples)) => recordings.push(Annotated { subject, samples, spans }),
+            _ => eprintln!("{}: left out, since it has no sound or no states", path.display()),
+        }
+        Ok(())
+    })?;
+    let segmenter =
+        fit_segmenter::fit(&recordings, args.folds.into(), args.credit.unwrap_or_default(), args.seed)?;
+    fs::write(&args.out, serde_json::to_vec(&segmenter)?)
+        .with_context(|| format!("cannot write {}", args.out.display()))?;
+    if let Some(f1) = segmenter.held_out_f1 {
+        writeln!(io::stdout(), "F1 of S1 and S2 within 60 ms, on held-out subjects: {f1:.3}")?;
+    }
+    eprintln!("Wrote a segmenter fitted on {} recordings to {}.", recordings.len(), args.out.display());
+    Ok(())
+}

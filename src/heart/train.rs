@@ -1,0 +1,216 @@
+//! Training and validating a classifier. Balancing, selection and tuning are all repeated inside
+//! each split, so that none of them sees what is held out.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Context, Result, ensure};
+use clap::builder::RangedU64ValueParser;
+use rand::seq::SliceRandom;
+use serde::{Deserialize, Serialize};
+
+use super::dataset::Dataset;
+use super::model::{FORMAT, HeldOut, Model, Scores, Validation};
+use crate::learn::forest::search::{Ranked, rank, tune};
+use crate::learn::forest::{Cases, Forest, Settings};
+use crate::learn::validate::{seeded, stratified_folds};
+
+const FOLDS: usize = 5;
+/// Up to this many sources are left out one at a time. More share as many folds.
+const MAX_SOURCE_FOLDS: usize = 10;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum Module {
+    /// Nested validation, then a model fitted on all the recordings
+    #[value(alias = "train_cross_val")]
+    TrainCrossVal,
+    /// One split, and the model that it tested
+    #[value(alias = "train_test")]
+    TrainTest,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, clap::Args)]
+pub struct Options {
+    #[arg(long, value_enum, default_value = "train-cross-val")]
+    pub module: Module,
+    /// Training rows to draw from the larger class [default: as many as the smaller has]
+    #[arg(long, alias = "n_maj", value_name = "N", value_parser = count(100_000))]
+    pub n_maj: Option<usize>,
+    /// Training rows to draw from the smaller class, with repeats if need be [default: all]
+    #[arg(long, alias = "n_min", value_name = "N", value_parser = count(100_000))]
+    pub n_min: Option<usize>,
+    /// The share that train-test holds out
+    #[arg(long, alias = "test_size", value_name = "SHARE", default_value_t = 0.2, value_parser = share)]
+    pub test_size: f64,
+    /// How many features to keep
+    #[arg(long, value_name = "N", default_value_t = 30, value_parser = count(2000))]
+    pub top: usize,
+    /// How many shuffles choose them
+    #[arg(long, value_name = "N", default_value_t = 50, value_parser = count(1000))]
+    pub repeats: usize,
+    /// The size of the forest
+    #[arg(long, value_name = "N", default_value_t = 200, value_parser = count(2000))]
+    pub trees: usize,
+    /// The same seed gives the same model
+    #[arg(long, default_value_t = 42)]
+    pub seed: u64,
+}
+
+fn count(most: u64) -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(1..=most)
+}
+
+fn share(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|share| 0.0 < *share && *share < 1.0)
+        .ok_or("give a share between 0 and 1, such as 0.2")
+}
+
+pub(super) struct Fitted {
+    pub ranked: Vec<Ranked>,
+    pub grid: Vec<(Settings, Option<f64>)>,
+    kept: Vec<usize>,
+    recordings: usize,
+    forest: Forest,
+}
+
+fn pick(row: &[f32], features: &[usize]) -> Vec<f32> {
+    features.iter().map(|&at| row[at]).collect()
+}
+
+impl Fitted {
+    fn on(data: &Dataset, rows: &[usize], options: &Options) -> Result<Fitted> {
+        let rows = balance(data, rows, options)?;
+        let (abnormal, groups): (Vec<bool>, Vec<usize>) =
+            rows.iter().map(|&row| (data.abnormal[row], data.subjects[row])).unzip();
+        let cases = |features: &[usize]| {
+            Cases::new(
+                &rows.iter().map(|&row| pick(&data.rows[row], features)).collect::<Vec<_>>(),
+                &abnormal,
+            )
+        };
+        let all = Vec::from_iter(0..data.names.len());
+        let ranked = rank(&cases(&all), &groups, options.top, options.repeats, options.seed);
+        let kept: Vec<usize> = ranked.iter().take(options.top).map(|one| one.feature).collect();
+        let cases = cases(&kept);
+        let grid = tune(&cases, &groups, options.trees, options.seed);
+        let forest = Forest::fit(&cases, &Vec::from_iter(0..rows.len()), grid[0].0, options.seed);
+        Ok(Fitted { ranked, grid, kept, recordings: BTreeSet::from_iter(rows).len(), forest })
+    }
+}
+
+fn balance(data: &Dataset, rows: &[usize], options: &Options) -> Result<Vec<usize>> {
+    let mut classes = <[Vec<usize>; 2]>::from(rows.iter().partition(|&&row| data.abnormal[row]));
+    classes.sort_by_key(Vec::len);
+    let (fewest, mut random, mut drawn) = (classes[0].len(), seeded(options.seed, 1), Vec::new());
+    ensure!(fewest > 0, "only one class is left to train on; each class needs several subjects and sources");
+    for (mut class, wanted) in classes.into_iter().zip([options.n_min, options.n_maj]) {
+        class.shuffle(&mut random);
+        drawn.extend(class.iter().cycle().take(wanted.unwrap_or(fewest)));
+    }
+    Ok(drawn)
+}
+
+/// The rows that each split holds out.
+fn splits<G: Ord>(groups: &[G], abnormal: &[bool], folds: usize, options: &Options) -> Vec<Vec<usize>> {
+    let count =
+        if options.module == Module::TrainTest { BTreeSet::from_iter(groups).len().min(100) } else { folds };
+    let fold_of = stratified_folds(groups, abnormal, count, options.seed);
+    let rows_where =
+        |holds: &dyn Fn(usize) -> bool| (0..groups.len()).filter(|&row| holds(fold_of[row])).collect();
+    let mut splits: Vec<Vec<usize>> = (0..count).map(|fold| rows_where(&|other| other == fold)).collect();
+    splits.retain(|held| !held.is_empty());
+    if options.module == Module::TrainCrossVal {
+        return splits;
+    }
+    // Small folds are gathered, each if it brings both classes nearer to their shares.
+    splits.shuffle(&mut seeded(options.seed, 2));
+    let of_class = |rows: &[usize], class| rows.iter().filter(|&&row| abnormal[row] == class).count() as f64;
+    let wanted = [false, true].map(|class| options.test_size * of_class(&splits.concat(), class));
+    let miss = |rows: &[usize]| {
+        (of_class(rows, false) - wanted[0]).powi(2) + (of_class(rows, true) - wanted[1]).powi(2)
+    };
+    let nearest = splits.iter().min_by(|a, b| miss(a).total_cmp(&miss(b))).cloned().unwrap_or_default();
+    let gather = |held: Vec<usize>, fold: &Vec<usize>| {
+        let more = [&held[..], fold].concat();
+        if miss(&more) < miss(&held) { more } else { held }
+    };
+    let held = splits.iter().fold(Vec::new(), gather);
+    vec![if held.is_empty() { nearest } else { held }]
+}
+
+/// A held-out row's probability of abnormal.
+pub(super) struct Prediction {
+    pub row: usize,
+    pub split: usize,
+    pub probability: f64,
+}
+
+pub struct Study<'a> {
+    pub model: Model,
+    pub(super) data: &'a Dataset,
+    pub(super) fitted: Fitted,
+    /// For each of the model's validations.
+    pub(super) predictions: Vec<Vec<Prediction>>,
+}
+
+impl<'a> Study<'a> {
+    /// `on_split` is told of each split as it begins, with their number.
+    pub fn run(
+        data: &'a Dataset,
+        options: &Options,
+        credit: String,
+        on_split: impl Fn(HeldOut, usize, usize),
+    ) -> Result<Self> {
+        let sources = BTreeSet::from_iter(&data.sources);
+        let mut plans = Vec::new();
+        if sources.len() > 1 {
+            plans.push((HeldOut::Sources, splits(&data.sources, &data.abnormal, MAX_SOURCE_FOLDS, options)));
+        }
+        let people = if data.has_subjects { HeldOut::Subjects } else { HeldOut::Recordings };
+        plans.push((people, splits(&data.subjects, &data.abnormal, FOLDS, options)));
+
+        let (mut validations, mut predictions, mut tested) = (Vec::new(), Vec::new(), None);
+        for (held_out, splits) in plans {
+            let mut made = Vec::new();
+            for (split, held) in splits.iter().enumerate() {
+                on_split(held_out, split + 1, splits.len());
+                // This also leaves out a held-out subject's recordings in other sources.
+                let unseen: BTreeSet<usize> = held.iter().map(|&row| data.subjects[row]).collect();
+                let rest: Vec<usize> =
+                    (0..data.rows.len()).filter(|&row| !unseen.contains(&data.subjects[row])).collect();
+                let fitted = Fitted::on(data, &rest, options)
+                    .with_context(|| format!("with {} held out", held_out.name()))?;
+                let probability =
+                    |row: usize| fitted.forest.probability(&pick(&data.rows[row], &fitted.kept));
+                made.extend(held.iter().map(|&row| Prediction { row, split, probability: probability(row) }));
+                tested = tested.or((options.module == Module::TrainTest).then_some(fitted));
+            }
+            let scores = |source: Option<&String>| {
+                let within =
+                    made.iter().filter(|one| source.is_none_or(|source| data.sources[one.row] == *source));
+                Scores::of(within.map(|one| (one.probability, data.abnormal[one.row])))
+            };
+            let present: BTreeSet<&String> =
+                made.iter().filter_map(|one| data.sources.get(one.row)).collect();
+            let by_source =
+                present.into_iter().map(|source| (source.clone(), scores(Some(source)))).collect();
+            validations.push(Validation { held_out, scores: scores(None), by_source });
+            predictions.push(made);
+        }
+        let fitted =
+            tested.map_or_else(|| Fitted::on(data, &Vec::from_iter(0..data.rows.len()), options), Ok)?;
+        let model = Model {
+            format: FORMAT,
+            credit,
+            options: options.clone(),
+            recordings: fitted.recordings,
+            validations,
+            settings: fitted.grid[0].0,
+            features: fitted.kept.iter().map(|&at| data.names[at].clone()).collect(),
+            forest: fitted.forest.clone(),
+        };
+        Ok(Study { model, data, fitted, predictions })
+    }
+}
