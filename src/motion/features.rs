@@ -7,9 +7,9 @@ use std::sync::LazyLock;
 
 use multiversion::multiversion;
 
-use super::analysis::{Analysis, BIN_HZ, SLOW_BINS, VOLUNTARY_BINS};
+use super::analysis::{Analysis, BIN_HZ, MOVEMENT, SLOW_BINS, VOLUNTARY_BINS};
 use super::published;
-use super::tremor::{BAND, Peak};
+use super::tremor::Peak;
 use crate::signal::lanes::{arg_max, sum};
 use crate::signal::spectrum::{POINTS, cosine};
 use crate::wire::record::Symptom;
@@ -45,7 +45,7 @@ static COARSE_BASIS: LazyLock<[[f32; INSTANTS]; VOLUNTARY_BINS]> =
 pub fn symptom_features(analysis: &Analysis, peak: &Peak) -> [f32; 6] {
     let axes = &analysis.axes;
     let prominence = (peak.power + SLIVER) / (peak.others + FLOOR);
-    let balance = (axes.band(41..=*BAND.end()) + SLIVER) / (axes.band(SLOW_BINS..=40) + FLOOR);
+    let balance = (axes.band(41..=*MOVEMENT.end()) + SLIVER) / (axes.band(SLOW_BINS..=40) + FLOOR);
 
     // What is left of 1 to 3 Hz without its tallest peak: a rhythmic chore leaves little.
     let top = CHOREA.start() + arg_max(&axes.power[CHOREA]);

@@ -9,7 +9,10 @@ use super::analysis::{Analysis, BIN_HZ, MOVEMENT, TINY, VOLUNTARY_BINS};
 use crate::signal::lanes::arg_max;
 
 /// 3.4 to 8 Hz: parkinsonian rest and re-emergent tremor.
-pub const BAND: RangeInclusive<usize> = 34..=80;
+const BAND: RangeInclusive<usize> = 34..=80;
+/// Up to 9.5 Hz: action tremor. Everyone's hand shakes a little here, so it must be plain to see.
+const FAST_BAND: RangeInclusive<usize> = 81..=95;
+const FAST_G: f32 = 0.04;
 /// A peak is the power within 0.5 Hz of its top, and its harmonic that within 0.7 Hz.
 const PEAK_BINS: usize = 5;
 const HARMONIC_BINS: usize = 7;
@@ -18,15 +21,19 @@ const HARMONIC_BINS: usize = 7;
 const FAINTEST_G: f32 = 0.005;
 /// Physiological tremor, the ringing of small bumps, typing and writing are all small, so the purity
 /// that a peak needs rises as its amplitude falls from the second of these to the first.
-const SMALL_G: [f32; 2] = [0.025, 0.055];
+const SMALL_G: [f32; 2] = [0.025, 0.07];
 const MIN_PURITY: f32 = 0.28;
 const MIN_FAINT_PURITY: f32 = 0.5;
 /// More slow power than this, against the peak's, is voluntary movement and its harmonics.
-const MAX_SLOW: f32 = 0.8;
-const MAX_BURSTINESS: f32 = 4.0;
-/// Brushing and scrubbing are slower than this and stronger than that.
+const MAX_SLOW: f32 = 1.2;
+/// A peak below this may be the second harmonic of writing or stirring, so it is allowed less.
+const HARMONIC_HZ: f32 = 4.75;
+const MAX_SLOW_UNDER_HARMONIC: f32 = 0.15;
+const MAX_BURSTINESS: f32 = 5.0;
+/// Brushing and scrubbing are slower than this. They are stronger than the first of those, and
+/// mostly than the second.
 const SCRUB_HZ: f32 = 4.25;
-const SCRUB_G: f32 = 0.06;
+const SCRUB_G: [f32; 2] = [0.06, 0.15];
 /// Clapping is slower than this, stronger than that, and made of blows.
 const CLAP_HZ: f32 = 5.0;
 const CLAP_G: f32 = 0.3;
@@ -54,7 +61,10 @@ pub struct Peak {
 impl Peak {
     pub fn of(analysis: &Analysis) -> Peak {
         let axes = &analysis.axes;
-        let top = BAND.start() + arg_max(&axes.power[BAND]);
+        let [usual, fast] = [BAND, FAST_BAND].map(|band| band.start() + arg_max(&axes.power[band.clone()]));
+        // A turning wrist can make a tremor's second harmonic the taller.
+        let lead = if fast.abs_diff(2 * usual) <= PEAK_BINS { 4.0 } else { 1.0 };
+        let top = if axes.power[fast] > lead * axes.power[usual] { fast } else { usual };
         let [below, at, above] = [top - 1, top, top + 1].map(|bin| (axes.power[bin] + TINY * TINY).ln());
         let is_summit = at > below && at >= above;
         let offset = if is_summit { 0.5 * (below - above) / (below - 2.0 * at + above) } else { 0.0 };
@@ -77,15 +87,18 @@ impl Peak {
         let (purity, slow) = (self.power / (self.power + self.others), self.slow / self.power);
         // The arm holds its posture and does nothing but shake: no voluntary rhythm is so clean.
         let clean = purity > 0.7 && slow < 0.08;
-        let spotless = purity > 0.9 && slow < 0.02 && analysis.burstiness < 2.0;
-        let found = if self.hz < SCRUB_HZ && g > SCRUB_G {
-            spotless || (clean && g < CLAP_G)
+        let spotless = purity > 0.94 && slow < 0.02 && analysis.burstiness < 2.0 && self.hz > 3.55;
+        let found = if self.hz > *BAND.end() as f32 * BIN_HZ {
+            g > FAST_G && purity > 0.35 && slow < 0.3 && analysis.burstiness < 3.0
+        } else if self.hz < SCRUB_HZ && g > SCRUB_G[0] {
+            spotless || (clean && g < SCRUB_G[1])
         } else if self.hz < CLAP_HZ && g > CLAP_G {
             clean && analysis.burstiness < CLAP_BURSTINESS
         } else {
             let size = ((g - SMALL_G[0]) / (SMALL_G[1] - SMALL_G[0])).clamp(0.0, 1.0);
             let needed = MIN_FAINT_PURITY + size * (MIN_PURITY - MIN_FAINT_PURITY);
-            clean || (purity > needed && slow < MAX_SLOW && analysis.burstiness < MAX_BURSTINESS)
+            let allowed = if self.hz < HARMONIC_HZ { MAX_SLOW_UNDER_HARMONIC } else { MAX_SLOW };
+            clean || (purity > needed && slow < allowed && analysis.burstiness < MAX_BURSTINESS)
         };
         found.then_some(Tremor { hz: self.hz, g })
     }

@@ -52,10 +52,12 @@ def features(raw):
         return psd[first : last + 1].sum() / 10
 
     floor, sliver = 0.015**2, 1e-6
-    top = 34 + psd[34:81].argmax()
+    top, fast_top = 34 + psd[34:81].argmax(), 81 + psd[81:96].argmax()
+    if psd[fast_top] > psd[top] * (4 if abs(fast_top - 2 * top) <= 5 else 1):
+        top = fast_top
     peak = power(top - 5, top + 5)
     others = max(power(8, 100) - peak - power(2 * top - 7, min(2 * top + 7, 100)), 0)
-    out += [np.log((peak + sliver) / (others + floor)), np.log((power(41, 80) + sliver) / (power(8, 40) + floor))]
+    out += [np.log((peak + sliver) / (others + floor)), np.log((power(41, 100) + sliver) / (power(8, 40) + floor))]
     top = 10 + psd[10:31].argmax()
     out.append(np.log(power(10, 30) - power(max(top - 3, 10), min(top + 3, 30)) + floor))
     k = np.arange(128)
