@@ -7,12 +7,12 @@ use multiversion::multiversion;
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
-use crate::signal::lanes::{LANES, total};
+use crate::signal::lanes::{LANES, dot, sum};
 
 /// linfa holds the whole kernel matrix: 72 MB at this many rows.
 pub const MAX_ROWS: usize = 3000;
 /// Support vectors are scored this many at a time.
-const TILE: usize = 4 * LANES;
+const TILE: usize = 8 * LANES;
 
 /// The decision value is Σ alpha·exp(−gamma·|x − vector|²) − rho. The alphas sum to 1, which keeps
 /// it between −1 and 1 however many rows were fitted.
@@ -99,18 +99,18 @@ impl Kernel {
 /// AVX2 is chosen at run time on x86-64. NEON is part of every aarch64 build.
 #[multiversion(targets("x86_64+avx2"))]
 fn weighted_sum(tiles: &[Line], rate: f32, input: &[f32]) -> f32 {
-    let own = -rate * input.iter().map(|value| value * value).sum::<f32>();
+    let own = -rate * dot(input, input);
     let mut sums = [0.0; TILE];
     for tile in tiles.chunks_exact(input.len() + 2) {
-        let mut exponents = tile[1].0.map(|term| term + own);
+        let mut exponents = tile[1].0;
         for (line, value) in tile[2..].iter().zip(input) {
             exponents.iter_mut().zip(&line.0).for_each(|(exponent, term)| *exponent += term * value);
         }
-        for ((sum, alpha), exponent) in sums.iter_mut().zip(&tile[0].0).zip(exponents) {
-            *sum += alpha * exp2(exponent);
+        for ((sum, alpha), exponent) in sums.iter_mut().zip(&tile[0].0).zip(&exponents) {
+            *sum += alpha * exp2(exponent + own);
         }
     }
-    total(std::array::from_fn(|i| (sums[i] + sums[i + LANES]) + (sums[i + 2 * LANES] + sums[i + 3 * LANES])))
+    sum(&sums)
 }
 
 /// 2^x for x ≤ 0 to about 2e-7, without a branch or a call.

@@ -70,7 +70,8 @@ impl Windower {
             if self.ring.is_empty() && block_of_next > self.start {
                 (self.start, self.previous) = (block_of_next, None);
             }
-            let needed = rest.partition_point(|sample| sample.t < self.start + HOP + MARGIN);
+            // A binary search would jump through a long recording, and miss the cache at each step.
+            let needed = rest.iter().take_while(|sample| sample.t < self.start + HOP + MARGIN).count();
             self.hold(&rest[..needed]);
             rest = &rest[needed..];
             if !rest.is_empty() {

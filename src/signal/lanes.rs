@@ -5,10 +5,11 @@
 
 pub const LANES: usize = 8;
 
-#[inline(always)]
+/// Not inlined: given a tree of additions, the compiler vectorises that two
+/// lanes wide and then the loop before it likewise.
+#[inline(never)]
 pub fn total(lanes: [f32; LANES]) -> f32 {
-    let half: [f32; 4] = std::array::from_fn(|i| lanes[i] + lanes[i + 4]);
-    (half[0] + half[2]) + (half[1] + half[3])
+    ((lanes[0] + lanes[4]) + (lanes[2] + lanes[6])) + ((lanes[1] + lanes[5]) + (lanes[3] + lanes[7]))
 }
 
 #[inline(always)]
@@ -16,10 +17,11 @@ fn fold(values: &[f32], start: f32, step: impl Fn(f32, f32) -> f32) -> [f32; LAN
     let (chunks, rest) = values.as_chunks::<LANES>();
     let mut lanes = [start; LANES];
     for chunk in chunks {
-        lanes = std::array::from_fn(|i| step(lanes[i], chunk[i]));
+        lanes.iter_mut().zip(chunk).for_each(|(lane, &value)| *lane = step(*lane, value));
     }
-    let tail = rest.iter().fold(lanes[0], |sum, &value| step(sum, value));
-    lanes[0] = tail;
+    if !rest.is_empty() {
+        lanes[0] = rest.iter().fold(lanes[0], |sum, &value| step(sum, value));
+    }
     lanes
 }
 
@@ -62,7 +64,7 @@ pub fn dot(a: &[f32], b: &[f32]) -> f32 {
     let ((a, a_rest), (b, b_rest)) = (a[..length].as_chunks::<LANES>(), b[..length].as_chunks::<LANES>());
     let mut lanes = [0.0; LANES];
     for (a, b) in a.iter().zip(b) {
-        lanes = std::array::from_fn(|i| lanes[i] + a[i] * b[i]);
+        lanes.iter_mut().zip(a.iter().zip(b)).for_each(|(lane, (a, b))| *lane += a * b);
     }
     a_rest.iter().zip(b_rest).fold(total(lanes), |sum, (a, b)| sum + a * b)
 }

@@ -46,8 +46,8 @@ pub struct Block {
 struct Point {
     /// Since the block's start.
     t: i32,
-    /// x, y and z less the first sample's, then 1: the last sums the weights.
-    value: [f32; 4],
+    /// x, y and z less the first sample's.
+    value: [f32; 3],
 }
 
 /// For each phase, the kernel's 16 taps between zeros, so that any 24 wide slice can be read.
@@ -84,8 +84,8 @@ impl Resampler {
     pub fn block(&mut self, start: Micros, parts: [&[Sample]; 2]) -> Option<Block> {
         let first = parts.iter().find_map(|part| part.first())?;
         let point = |sample: &Sample| {
-            let [x, y, z] = std::array::from_fn(|axis| (sample.xyz[axis] - first.xyz[axis]) as f32);
-            Point { t: (sample.t - start) as i32, value: [x, y, z, 1.0] }
+            let value = std::array::from_fn(|axis| (sample.xyz[axis] - first.xyz[axis]) as f32);
+            Point { t: (sample.t - start) as i32, value }
         };
         self.points.clear();
         parts.iter().for_each(|part| self.points.extend(part.iter().map(point)));
@@ -93,10 +93,13 @@ impl Resampler {
         let samples = before(BLOCK_SPAN) - before(0);
         let holes = self.bridge();
         let sums = accumulate(&self.points, &KERNEL);
-        let xyz = std::array::from_fn(|axis| {
-            let origin = first.xyz[axis] as f32;
-            std::array::from_fn(|j| (sums[axis][LEAD + j] / sums[3][LEAD + j] + origin) / COUNTS_PER_G as f32)
-        });
+        let mut xyz = [[0.0; BLOCK_POINTS]; 3];
+        for (axis, points) in xyz.iter_mut().enumerate() {
+            for (j, point) in points.iter_mut().enumerate() {
+                *point =
+                    (sums[axis][LEAD + j] / sums[3][LEAD + j] + first.xyz[axis] as f32) / COUNTS_PER_G as f32;
+            }
+        }
         Some(Block { xyz, samples, holes })
     }
 
@@ -150,7 +153,7 @@ fn accumulate(points: &[Point], kernel: &[[f32; 4 * REACH]]) -> [[f32; PADDED]; 
     let mut at = 0;
     while at < points.len() {
         let group = position(&points[at]) / (PHASES * REACH);
-        let mut local = [[0.0f32; 3 * REACH]; 4];
+        let mut local = [[[0.0f32; REACH]; 3]; 4];
         while let Some(point) = points.get(at) {
             let position = position(point);
             if position / (PHASES * REACH) != group {
@@ -158,14 +161,26 @@ fn accumulate(points: &[Point], kernel: &[[f32; 4 * REACH]]) -> [[f32; PADDED]; 
             }
             let stands_for = points[(at + 1).min(points.len() - 1)].t - points[at.saturating_sub(1)].t;
             let taps = &kernel[position % PHASES][REACH - 1 - position / PHASES % REACH..][..3 * REACH];
-            for (sums, value) in local.iter_mut().zip(point.value) {
-                let weighted = value * stands_for as f32;
-                sums.iter_mut().zip(taps).for_each(|(sum, tap)| *sum += tap * weighted);
-            }
+            let (taps, weight) = (taps.as_chunks::<REACH>().0, stands_for as f32);
+            // Written out, since the compiler keeps the sums in memory if it has a loop to index them in.
+            let add = |sums: &mut [[f32; REACH]; 3], value: f32| {
+                for lane in 0..REACH {
+                    sums[0][lane] += taps[0][lane] * value;
+                    sums[1][lane] += taps[1][lane] * value;
+                    sums[2][lane] += taps[2][lane] * value;
+                }
+            };
+            add(&mut local[0], point.value[0] * weight);
+            add(&mut local[1], point.value[1] * weight);
+            add(&mut local[2], point.value[2] * weight);
+            add(&mut local[3], weight);
             at += 1;
         }
         for (sums, local) in sums.iter_mut().zip(local) {
-            sums[(group - 1) * REACH..][..3 * REACH].iter_mut().zip(local).for_each(|(sum, add)| *sum += add);
+            sums[(group - 1) * REACH..][..3 * REACH]
+                .iter_mut()
+                .zip(local.as_flattened())
+                .for_each(|(sum, add)| *sum += add);
         }
     }
     sums

@@ -16,11 +16,15 @@ pub type Frame = [f32; POINTS];
 
 /// The transform of a frame padded with as many zeros.
 #[derive(Clone)]
-pub struct Spectrum([Complex32; BINS]);
+pub struct Spectrum {
+    /// Apart, since loops over pairs do not vectorise.
+    re: [f32; BINS],
+    im: [f32; BINS],
+}
 
 impl Default for Spectrum {
     fn default() -> Self {
-        Spectrum([Complex32::ZERO; BINS])
+        Spectrum { re: [0.0; BINS], im: [0.0; BINS] }
     }
 }
 
@@ -36,6 +40,7 @@ pub struct Transformer {
     forward: Arc<dyn RealToComplex<f32>>,
     inverse: Arc<dyn ComplexToReal<f32>>,
     scratch: Vec<Complex32>,
+    bins: [Complex32; BINS],
     /// Turns bin `k` into cosine coefficient `k`.
     half_sample_shift: [Complex32; POINTS],
 }
@@ -46,7 +51,13 @@ impl Default for Transformer {
         let (forward, inverse) = (planner.plan_fft_forward(PADDED), planner.plan_fft_inverse(PADDED));
         let scratch = vec![Complex32::ZERO; forward.get_scratch_len().max(inverse.get_scratch_len())];
         let shift = |k| Complex32::from_polar((2.0 / POINTS as f32).sqrt(), -PI * k as f32 / PADDED as f32);
-        Transformer { forward, inverse, scratch, half_sample_shift: std::array::from_fn(shift) }
+        Transformer {
+            forward,
+            inverse,
+            scratch,
+            bins: [Complex32::ZERO; BINS],
+            half_sample_shift: std::array::from_fn(shift),
+        }
     }
 }
 
@@ -56,29 +67,34 @@ impl Transformer {
         let mut padded = [0.0; PADDED];
         padded[..POINTS].copy_from_slice(frame);
         self.forward
-            .process_with_scratch(&mut padded, &mut into.0, &mut self.scratch)
+            .process_with_scratch(&mut padded, &mut self.bins, &mut self.scratch)
             .expect("the buffers have the planned lengths");
+        for (k, bin) in self.bins.iter().enumerate() {
+            (into.re[k], into.im[k]) = (bin.re, bin.im);
+        }
     }
 
     /// Cosine coefficient `k` of the frame, for `k` from 1.
     #[inline(always)]
     pub fn cosine_coefficient(&self, spectrum: &Spectrum, k: usize) -> f32 {
-        (spectrum.0[k] * self.half_sample_shift[k]).re
+        spectrum.re[k] * self.half_sample_shift[k].re - spectrum.im[k] * self.half_sample_shift[k].im
     }
 
     /// Σ a[n]·b[n + lag], summed over `pairs`. Lag `-k` is at index `PADDED - k`.
     #[inline(always)]
     pub fn correlation<const N: usize>(&mut self, pairs: [(&Spectrum, &Spectrum); N]) -> [f32; PADDED] {
-        let mut product = [Complex32::ZERO; BINS];
-        for (a, b) in pairs {
-            for (product, (a, b)) in product.iter_mut().zip(a.0.iter().zip(&b.0)) {
-                *product += a.conj() * b * (1.0 / PADDED as f32);
+        for (k, bin) in self.bins.iter_mut().enumerate() {
+            let (mut re, mut im) = (0.0, 0.0);
+            for (a, b) in &pairs {
+                re += a.re[k] * b.re[k] + a.im[k] * b.im[k];
+                im += a.re[k] * b.im[k] - a.im[k] * b.re[k];
             }
+            *bin = Complex32::new(re / PADDED as f32, im / PADDED as f32);
         }
-        (product[0].im, product[POINTS].im) = (0.0, 0.0);
+        (self.bins[0].im, self.bins[POINTS].im) = (0.0, 0.0);
         let mut lags = [0.0; PADDED];
         self.inverse
-            .process_with_scratch(&mut product, &mut lags, &mut self.scratch)
+            .process_with_scratch(&mut self.bins, &mut lags, &mut self.scratch)
             .expect("the buffers have the planned lengths and real ends");
         lags
     }
@@ -90,8 +106,9 @@ impl Spectrum {
     #[inline(always)]
     pub fn add_power(&self, power: &mut [f32; BINS]) {
         const SCALE: f32 = 2.0 / (PADDED as f32 * 0.375 * POINTS as f32);
-        for (k, power) in power.iter_mut().enumerate().take(BINS - 2).skip(2) {
-            *power += (self.0[k] * 0.5 - (self.0[k - 2] + self.0[k + 2]) * 0.25).norm_sqr() * SCALE;
+        for (k, power) in power[2..BINS - 2].iter_mut().enumerate() {
+            let taper = |part: &[f32; BINS]| part[k + 2] * 0.5 - (part[k] + part[k + 4]) * 0.25;
+            *power += (taper(&self.re).powi(2) + taper(&self.im).powi(2)) * SCALE;
         }
     }
 }
