@@ -16,10 +16,11 @@ use crate::system::lock;
 
 /// Past this, senders wait their turn.
 const CAPACITY_BYTES: usize = 32 << 20;
-const FULL_BATCH_BYTES: usize = 2 << 20;
+const FULL_BATCH_BYTES: usize = 4 << 20;
 const LINGER: Duration = Duration::from_secs(6);
 const BRIEF_LINGER: Duration = Duration::from_millis(500);
-/// A broker that has this many messages unacknowledged and falls quiet may be at its own limit.
+/// A broker that has this many messages unacknowledged and falls quiet may be at its own limit,
+/// unless it has been seen to send far more.
 const STALLED_MESSAGES: u32 = 8;
 const STALLED_QUIET: Duration = Duration::from_millis(25);
 
@@ -58,13 +59,15 @@ pub(super) struct Pending {
     deadline: Option<Instant>,
     unacknowledged: u32,
     latest: Option<Instant>,
+    /// The most that any batch has had unacknowledged on this connection to the broker.
+    most_unacknowledged: u32,
 }
 
 impl Pending {
     pub fn due(&self) -> Option<Instant> {
         let stalled = self
             .latest
-            .filter(|_| self.unacknowledged >= STALLED_MESSAGES)
+            .filter(|_| self.unacknowledged >= STALLED_MESSAGES.max(self.most_unacknowledged / 2))
             .map(|latest| latest + STALLED_QUIET);
         self.deadline.into_iter().chain(stalled).min()
     }
@@ -119,6 +122,11 @@ impl Queue {
         pending.ticket
     }
 
+    /// Forgets what was learned of the broker's limit.
+    pub fn broker_connected(&self) {
+        lock(&self.pending).most_unacknowledged = 0;
+    }
+
     /// Commits what is waiting, now.
     pub async fn flush(&self) {
         if lock(&self.pending).due().is_some() {
@@ -145,7 +153,9 @@ impl Queue {
 
     pub(super) fn take(&self) -> Option<Pending> {
         let mut pending = lock(&self.pending);
-        let next = Pending { ticket: Ticket(pending.ticket.0 + 1), ..Pending::default() };
+        let most_unacknowledged = pending.most_unacknowledged.max(pending.unacknowledged);
+        let next =
+            Pending { ticket: Ticket(pending.ticket.0 + 1), most_unacknowledged, ..Pending::default() };
         pending.due().map(|_| std::mem::replace(&mut *pending, next))
     }
 

@@ -97,6 +97,7 @@ async fn connection(intake: &Intake, options: MqttOptions, stop: &CancellationTo
                     }
                 }
                 Event::Incoming(Packet::ConnAck(_)) => {
+                    intake.queue.broker_connected();
                     outdated.iter().try_for_each(|filter| {
                         client.try_unsubscribe(filter).map_err(|error| anyhow!("{error}"))
                     })?;

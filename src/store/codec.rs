@@ -13,37 +13,86 @@ use crate::rollup::minute::{Minute, State};
 use crate::sample::{MINUTE, Micros, Sample};
 
 const DAMAGED: &str = "a blob in the database is damaged";
-pub const SAMPLE_BYTES: usize = 20;
 const WINDOW_BYTES: usize = 17;
 const MINUTE_BYTES: usize = 13;
 /// Stands for an empty surprise.
 const ABSENT: i16 = i16::MIN;
 
-/// Appends a journal entry: the device, the count, then the samples as they are.
+/// A journal entry, still packed.
+pub struct Entry<'a> {
+    pub device: i64,
+    first: Micros,
+    step: Micros,
+    /// Empty where `first` and `step` give them.
+    times: &'a [u8],
+    values: &'a [u8],
+    is_wide: bool,
+}
+
+/// Appends a journal entry. Even times and values within ±8 g, which is nearly all, take 6 bytes a
+/// sample: every byte here is written to storage twice.
 pub fn push_entry(body: &mut Vec<u8>, device: i64, samples: &[Sample]) {
-    body.reserve(12 + SAMPLE_BYTES * samples.len());
-    body.extend(device.to_le_bytes());
-    body.extend((samples.len() as u32).to_le_bytes());
-    for sample in samples {
-        let mut bytes = [0; SAMPLE_BYTES];
-        bytes[..8].copy_from_slice(&sample.t.to_le_bytes());
-        bytes[8..].copy_from_slice(sample.xyz.map(i32::to_le_bytes).as_flattened());
-        body.extend_from_slice(&bytes);
+    let first = samples.first().map_or(0, |first| first.t);
+    let step = samples.get(1).map_or(0, |second| second.t - first);
+    let is_uneven = samples.windows(2).any(|pair| pair[1].t - pair[0].t != step);
+    let is_wide = samples.iter().flat_map(|sample| sample.xyz).any(|count| i16::try_from(count).is_err());
+    body.extend_from_slice([device, first, step].map(i64::to_le_bytes).as_flattened());
+    body.extend_from_slice(&(samples.len() as u32).to_le_bytes());
+    body.push(u8::from(is_uneven) | u8::from(is_wide) << 1);
+    if is_uneven {
+        body.extend(samples.iter().flat_map(|sample| sample.t.to_le_bytes()));
+    }
+    for Sample { xyz, .. } in samples {
+        match is_wide {
+            true => body.extend_from_slice(xyz.map(i32::to_le_bytes).as_flattened()),
+            false => body.extend_from_slice(xyz.map(|count| (count as i16).to_le_bytes()).as_flattened()),
+        }
     }
 }
 
 /// Takes the first entry off `body`.
-pub fn take_entry<'a>(body: &mut &'a [u8]) -> Result<(i64, &'a [u8])> {
-    let head: [u8; 12] = take(body, 12)?.try_into()?;
-    let count = u32::from_le_bytes(at(&head, 8)) as usize;
-    Ok((i64::from_le_bytes(at(&head, 0)), take(body, count * SAMPLE_BYTES)?))
+pub fn take_entry<'a>(body: &mut &'a [u8]) -> Result<Entry<'a>> {
+    let head: [u8; 29] = take(body, 29)?.try_into()?;
+    let [device, first, step] = [0, 8, 16].map(|offset| i64::from_le_bytes(at(&head, offset)));
+    let (count, is_wide) = (u32::from_le_bytes(at(&head, 24)) as usize, head[28] & 2 != 0);
+    let times = take(body, count * 8 * usize::from(head[28] & 1))?;
+    Ok(Entry {
+        device,
+        first,
+        step,
+        times,
+        values: take(body, count * if is_wide { 12 } else { 6 })?,
+        is_wide,
+    })
 }
 
-pub fn entry_samples(entry: &[u8]) -> impl Iterator<Item = Sample> {
-    entry.as_chunks::<SAMPLE_BYTES>().0.iter().map(|bytes| Sample {
-        t: i64::from_le_bytes(at(bytes, 0)),
-        xyz: [8, 12, 16].map(|offset| i32::from_le_bytes(at(bytes, offset))),
-    })
+impl Entry<'_> {
+    pub fn unpack(&self, samples: &mut Vec<Sample>) {
+        let times = self.times.as_chunks::<8>().0;
+        let sample = |(index, xyz): (usize, [i32; 3])| Sample {
+            t: times.get(index).map_or(self.first.wrapping_add(self.step.wrapping_mul(index as i64)), |t| {
+                i64::from_le_bytes(*t)
+            }),
+            xyz,
+        };
+        if self.is_wide {
+            let values = self.values.as_chunks::<12>().0.iter();
+            samples.extend(
+                values
+                    .map(|bytes| [0, 4, 8].map(|offset| i32::from_le_bytes(at(bytes, offset))))
+                    .enumerate()
+                    .map(sample),
+            );
+        } else {
+            let values = self.values.as_chunks::<6>().0.iter();
+            samples.extend(
+                values
+                    .map(|bytes| [0, 2, 4].map(|offset| i16::from_le_bytes(at(bytes, offset)).into()))
+                    .enumerate()
+                    .map(sample),
+            );
+        }
+    }
 }
 
 fn take<'a>(bytes: &mut &'a [u8], count: usize) -> Result<&'a [u8]> {
@@ -189,10 +238,16 @@ mod tests {
             };
             let samples: Vec<Sample> = (0..count).map(sample).collect();
             assert_eq!(decompress(minute, &compress(minute, &samples).unwrap()).unwrap(), samples);
-            let mut body = Vec::new();
-            push_entry(&mut body, 77, &samples);
-            let (device, entry) = take_entry(&mut &body[..]).unwrap();
-            assert_eq!((device, entry_samples(entry).collect()), (77, samples));
+            let usual = (0..)
+                .zip(&samples)
+                .map(|(i, sample)| Sample { t: 5 + 20_000 * i, xyz: sample.xyz.map(|count| count / 6) });
+            for samples in [usual.collect(), samples] {
+                let (mut body, mut unpacked) = (Vec::new(), Vec::new());
+                push_entry(&mut body, 77, &samples);
+                let entry = take_entry(&mut &body[..]).unwrap();
+                entry.unpack(&mut unpacked);
+                assert_eq!((entry.device, unpacked), (77, samples));
+            }
 
             let window = |slot: i64| WindowResult {
                 start: minute * MINUTE + slot * HOP,

@@ -29,7 +29,9 @@ pub(super) async fn insert(
 fn decode(body: &[u8]) -> Result<Record> {
     match body.strip_prefix(b"[") {
         Some(mut entry) => {
-            Ok(Record::Accel(codec::entry_samples(codec::take_entry(&mut entry)?.1).collect()))
+            let mut samples = Vec::new();
+            codec::take_entry(&mut entry)?.unpack(&mut samples);
+            Ok(Record::Accel(samples))
         }
         None => from_json(std::str::from_utf8(body).context("a held record is damaged")?),
     }

@@ -17,7 +17,7 @@ use crate::sample::Sample;
 const DEVICES_A_SHARD: i64 = 64;
 const SEQUENCE_BITS: u32 = 40;
 /// One transaction settles about this much.
-const SETTLE_BYTES: usize = 24 << 20;
+const SETTLE_BYTES: usize = 8 << 20;
 
 pub fn shard_of(device: i64) -> i64 {
     device / DEVICES_A_SHARD
@@ -38,7 +38,7 @@ pub(super) async fn append(
     if !erased.is_empty() {
         while !body.is_empty() {
             let before = body;
-            if !erased.contains(&codec::take_entry(&mut body)?.0) {
+            if !erased.contains(&codec::take_entry(&mut body)?.device) {
                 kept.extend(&before[..before.len() - body.len()]);
             }
         }
@@ -92,19 +92,19 @@ impl Store {
         let query = sqlx::query("DELETE FROM journal WHERE id BETWEEN ? AND ?");
         query.bind(low).bind(last.try_get::<i64, _>(0)?).execute(&mut *tx).await?;
 
-        let mut entries: BTreeMap<i64, Vec<&[u8]>> = BTreeMap::new();
+        let mut entries: BTreeMap<i64, Vec<codec::Entry>> = BTreeMap::new();
         for row in &rows {
             let mut body: &[u8] = row.try_get(1)?;
             while !body.is_empty() {
-                let (device, entry) = codec::take_entry(&mut body)?;
-                entries.entry(device).or_default().push(entry);
+                let entry = codec::take_entry(&mut body)?;
+                entries.entry(entry.device).or_default().push(entry);
             }
         }
         let (mut rescoring, mut samples) = (Rescoring::begin(self, tx).await?, Vec::<Sample>::new());
         for (device, entries) in entries {
             let Some(device) = registry::device(tx, device).await? else { continue };
             samples.clear();
-            entries.into_iter().for_each(|entry| samples.extend(codec::entry_samples(entry)));
+            entries.iter().for_each(|entry| entry.unpack(&mut samples));
             *total += chunks::merge(tx, &mut rescoring, &device, &mut samples, true).await?;
         }
         Ok(bytes >= SETTLE_BYTES)

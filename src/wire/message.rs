@@ -7,6 +7,7 @@ use std::io::Write;
 use jiff::civil::Date;
 use serde::Deserialize;
 use serde::de::{self, Deserializer, SeqAccess, Visitor};
+use serde_json::value::RawValue;
 
 use super::record::{Activity, Event, EventKind, Reason, Record, Refusal, Symptom};
 use super::time::Written;
@@ -124,11 +125,12 @@ fn accel(body: &[u8]) -> Result<Record, Refusal> {
         hz: Option<f64>,
         #[serde(borrow)]
         unit: Option<Cow<'a, str>>,
-        x: Vec<f64>,
-        y: Vec<f64>,
-        z: Vec<f64>,
+        x: &'a RawValue,
+        y: &'a RawValue,
+        z: &'a RawValue,
     }
     let Body { t, hz, unit, x, y, z } = parse(body)?;
+    let (x, y, z) = (numbers(x)?, numbers(y)?, numbers(z)?);
     let unit =
         unit.map_or(Ok(Unit::G), |name| name.parse()).map_err(|problem| Reason::BadValue.because(problem))?;
     require(x.len() == y.len() && y.len() == z.len(), Reason::Malformed, "x, y and z differ in length")?;
@@ -156,11 +158,25 @@ fn accel(body: &[u8]) -> Result<Record, Refusal> {
     Ok(Record::Accel(samples))
 }
 
+/// An array that serde has found to be valid JSON. Reading its numbers here takes half the time.
+fn numbers(array: &RawValue) -> Result<Vec<f64>, Refusal> {
+    let wrong = || Reason::Malformed.because("x, y and z must be arrays of numbers");
+    let mut rest = array.get().as_bytes().strip_prefix(b"[").ok_or_else(wrong)?.trim_ascii_start();
+    let mut values = Vec::with_capacity(rest.len() / 4);
+    while rest.len() > 1 {
+        let (value, length) = fast_float2::parse_partial(rest).map_err(|_| wrong())?;
+        values.push(value);
+        // Past the comma or the closing bracket.
+        rest = rest[length..].trim_ascii_start().get(1..).unwrap_or_default().trim_ascii_start();
+    }
+    Ok(values)
+}
+
 /// No arm sustains this, but metres a second squared read as g do.
 fn holds_ten_g(samples: &[Sample]) -> bool {
     let square = |sample: &Sample| sample.g().iter().map(|g| g * g).sum::<f64>();
-    let rms = (samples.iter().map(square).sum::<f64>() / samples.len() as f64).sqrt();
-    samples.len() >= 10 && (9.0..12.0).contains(&rms) && samples.iter().all(|sample| square(sample) > 4.0)
+    let rms = || (samples.iter().map(square).sum::<f64>() / samples.len() as f64).sqrt();
+    samples.len() >= 10 && samples.iter().all(|sample| square(sample) > 4.0) && (9.0..12.0).contains(&rms())
 }
 
 fn activity(body: &[u8]) -> Result<Record, Refusal> {
