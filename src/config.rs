@@ -3,6 +3,7 @@
 
 use std::io::Read;
 use std::net::SocketAddr;
+use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -30,7 +31,7 @@ pub struct Config {
     pub retention: Retention,
     pub metrics: Metrics,
     pub alerts: Alerts,
-    pub bluetooth: crate::sources::ble::Options,
+    pub bluetooth: Bluetooth,
     #[serde(rename = "route")]
     pub routes: Vec<Route>,
     pub home_assistant: Option<Broker>,
@@ -119,6 +120,31 @@ pub struct Alerts {
 impl Default for Alerts {
     fn default() -> Self {
         Alerts { silent_hours: 12.0, battery_percent: 15, webhook: None, webhook_token: None }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Bluetooth {
+    /// The adapter, by name (`hci1`) or address, for wearables that name none. By default the first.
+    pub adapter: Option<String>,
+    /// How long a connection attempt or any other call to BlueZ may take.
+    pub call_seconds: NonZeroU32,
+    /// How long a new connection may go without samples. A still Polar can take over a minute.
+    pub first_data_seconds: NonZeroU32,
+    /// How long a running stream may go without samples.
+    pub silence_seconds: NonZeroU32,
+}
+
+impl Default for Bluetooth {
+    fn default() -> Bluetooth {
+        let seconds = |count: u32| NonZeroU32::MIN.saturating_add(count - 1);
+        Bluetooth {
+            adapter: None,
+            call_seconds: seconds(30),
+            first_data_seconds: seconds(150),
+            silence_seconds: seconds(60),
+        }
     }
 }
 

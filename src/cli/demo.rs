@@ -17,8 +17,10 @@ use crate::rollup::dose::Schedule;
 use crate::sample::{DAY, MINUTE, Micros, SECOND};
 use crate::simulate::history::History;
 use crate::simulate::routine::{DOSES, Daily, Routine};
+use crate::simulate::vowel::vowel;
 use crate::simulate::wrist::Wearer;
-use crate::store::{Entry, Key, Lock, Profile, Store};
+use crate::spot;
+use crate::store::{Batch, Entry, Key, Lock, Profile, Store, Waiting};
 use crate::system;
 use crate::wire::app::Origin;
 use crate::wire::record::{Event, EventKind, Record};
@@ -142,7 +144,13 @@ async fn back_fill(store: &Store, person: &Person, seed: u64, zone: &str, until:
             }));
         }
     }
-    store.add_events(&subject, &events).await.map(drop)
+    store.add_events(&subject, &events).await?;
+    let mut recordings = Batch::default();
+    for date in dates(resume, add_days(today, -1)).filter(|date| date.day() == 1 || date.day() == 15) {
+        let t = calendar.instant(date.at(10, 0, 0, 0));
+        recordings.add_check(device.id, Waiting { kind: spot::Kind::Voice, t, wav: vowel(seed, t)? });
+    }
+    store.commit(&recordings).await
 }
 
 async fn wear(

@@ -109,7 +109,7 @@ pub async fn document(
                         p.small { (charts::dose::LEGEND) }
                         .pair {
                             @for curve in view.response.curves.iter().filter(|curve| curve.measure != Measure::TremorSurprise) {
-                                (charts::dose::curve(curve, &[], HALF, 180))
+                                (charts::dose::curve(curve, &[], HALF, if voice_plots.is_empty() { 260 } else { 195 }))
                             }
                         }
                     }

@@ -3,6 +3,7 @@
 
 pub mod history;
 pub mod routine;
+pub mod vowel;
 pub mod wrist;
 
 /// A number from 0 to 1 that depends only on its arguments (SplitMix64).

@@ -13,7 +13,7 @@ use crate::motion::placement::Placement;
 use crate::rollup::calendar::Calendar;
 use crate::rollup::dose::Schedule;
 use crate::sample::Micros;
-use crate::sources::ble::Link;
+use crate::wire::ble::Link;
 use crate::wire::record::{Reason, Refusal};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -38,7 +38,8 @@ fn bad_input_is_acknowledged_and_explained_and_costs_nothing_else() {
         ("p/watch/accel", "{\"t\":".to_owned(), "malformed", "EOF"),
         ("p/watch/accel", accel(r#""x":[0,0],"y":[0],"z":[1,1]"#), "malformed", "differ in length"),
         ("p/watch/accel", accel(r#""x":[NaN],"y":[0],"z":[1]"#), "malformed", "expected value"),
-        ("p/watch/accel", accel(r#""x":[1e999],"y":[0],"z":[1]"#), "malformed", "out of range"),
+        ("p/watch/accel", accel(r#""x":[1e999],"y":[0],"z":[1]"#), "bad_value", "beyond 40 g"),
+        ("p/watch/accel", accel(r#""x":[null],"y":[0],"z":[1]"#), "malformed", "arrays of numbers"),
         ("p/watch/accel", accel(r#""x":[981],"y":[0],"z":[1]"#), "bad_value", "is the unit right"),
         ("p/watch/accel", accel(&format!(r#""x":{tens},"y":{0:?},"z":{0:?}"#, [0; 20])), "bad_value", "m/s2"),
         (
@@ -73,7 +74,7 @@ fn bad_input_is_acknowledged_and_explained_and_costs_nothing_else() {
         client.publish("steady/p/watch/accel", simulated(NEW_YEAR + second * SECOND, 1)).unwrap();
     }
     assert_eq!(rows(&hub.run("export samples --subject p")).len(), 50 * cases.len());
-    assert_eq!(hub.metric(r#"steady_messages_refused_total{reason="bad_value"}"#), Some(4.0));
+    assert_eq!(hub.metric(r#"steady_messages_refused_total{reason="bad_value"}"#), Some(5.0));
     hub.run("backup copy.db");
     let copy = String::from_utf8_lossy(&std::fs::read(hub.path("copy.db")).unwrap()).into_owned();
     assert!(copy.contains("[981]") && !copy.contains("48.8584") && !copy.contains("secret words"));

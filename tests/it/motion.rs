@@ -61,7 +61,7 @@ fn constant_and_clipped_windows_give_finite_numbers_and_no_tremor() {
     ];
     for signal in signals {
         std::fs::write(hub.path("r.csv"), recording(50, 15, signal)).unwrap();
-        let windows = rows(&hub.run("score --features r.csv"));
+        let windows = rows(&hub.run("score --features --unit g r.csv"));
         assert_eq!(windows.len(), 5);
         for (column, cell) in windows
             .iter()

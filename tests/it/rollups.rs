@@ -61,7 +61,11 @@ fn a_simulated_month_rolls_up_to_its_known_minutes() {
             [number(day, "day_minutes"), number(day, "covered_minutes"), number(day, "not_worn_minutes")],
             [length, length, known(&[Doing::Charging])]
         );
-        assert!((number(day, "ambulatory_minutes") - known(&[Doing::Walking])).abs() <= 1.5, "{day:?}");
+        assert!(
+            (number(day, "ambulatory_minutes") - known(&[Doing::Walking])).abs() <= 1.5,
+            "{} known in {day:?}",
+            known(&[Doing::Walking])
+        );
         assert!(
             (number(day, "immobile_minutes") - known(&[Doing::Sleeping, Doing::Turning])).abs() <= 6.0,
             "{day:?}"

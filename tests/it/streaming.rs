@@ -203,7 +203,7 @@ fn an_outside_broker_is_reached_over_tls_with_a_password_that_is_never_shown() {
     let broker = Mosquitto::with(|dir| {
         let identity = steady::tls::Identity::generate(dir, &[]).unwrap();
         ok(std::process::Command::new("mosquitto_passwd")
-            .arg("-cb")
+            .args(["-c", "-b"])
             .arg(dir.join("passwords"))
             .args(["hub", "open-sesame"]));
         format!(

@@ -13,39 +13,14 @@ use std::num::NonZeroU32;
 use std::time::Duration;
 
 pub use radio::{Nearby, parse_address, scan};
-use serde::{Deserialize, Serialize};
 use tokio::sync::{mpsc, watch};
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
+use crate::config::Bluetooth as Options;
 use crate::sample::Micros;
-use crate::wire::ble::Driver;
+use crate::wire::ble::{Driver, Link};
 use crate::wire::record::Record;
-
-#[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Options {
-    /// The adapter, by name (`hci1`) or address, for wearables that name none. By default the first.
-    pub adapter: Option<String>,
-    /// How long a connection attempt or any other call to BlueZ may take.
-    pub call_seconds: NonZeroU32,
-    /// How long a new connection may go without samples. A still Polar can take over a minute.
-    pub first_data_seconds: NonZeroU32,
-    /// How long a running stream may go without samples.
-    pub silence_seconds: NonZeroU32,
-}
-
-impl Default for Options {
-    fn default() -> Options {
-        let seconds = |count: u32| NonZeroU32::MIN.saturating_add(count - 1);
-        Options {
-            adapter: None,
-            call_seconds: seconds(30),
-            first_data_seconds: seconds(150),
-            silence_seconds: seconds(60),
-        }
-    }
-}
 
 fn duration(seconds: NonZeroU32) -> Duration {
     Duration::from_secs(seconds.get().into())
@@ -77,23 +52,6 @@ pub enum News {
     Record(Record),
     /// Sent when the state or the message changes, and twice a minute.
     Link(Link),
-}
-
-/// The state of one wearable's link. Counts run from the start of its supervision.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Link {
-    pub connected: bool,
-    /// What is wrong, and what to do about it.
-    pub message: Option<String>,
-    pub firmware: Option<String>,
-    /// The true rate of this connection, or of the last.
-    pub measured_hz: Option<f64>,
-    /// The share of its samples that did not arrive, from 0 to 1.
-    pub loss: Option<f64>,
-    pub reconnects: u64,
-    pub unknown_frames: u64,
-    /// Samples that the store had no room for, or that a wrong clock would have put among others.
-    pub dropped_samples: u64,
 }
 
 struct Supervised {
