@@ -220,7 +220,11 @@ impl Location {
 impl Config {
     fn read(path: &Path) -> Result<Config> {
         let mut text = String::new();
-        let file = std::fs::File::open(path)?.take(MAX_BYTES);
+        let file = std::fs::File::open(path).map_err(|error| match error.kind() {
+            std::io::ErrorKind::PermissionDenied => anyhow::anyhow!("this user may not read it; for the service's hub, run `sudo -u steady steady …`, or else give --config"),
+            _ => error.into(),
+        });
+        let file = file?.take(MAX_BYTES);
         encoding_rs_io::DecodeReaderBytes::new(file).read_to_string(&mut text)?;
         ensure!(path.metadata()?.len() < MAX_BYTES, "it is larger than 1 MB");
         // The parser's own report would quote the line, which may hold a password.

@@ -77,3 +77,12 @@ impl Sample {
         self.xyz.map(|count| f64::from(count) / COUNTS_PER_G)
     }
 }
+
+/// Times beyond the calendar's ends are taken as those ends.
+pub fn timestamp(t: Micros) -> jiff::Timestamp {
+    jiff::Timestamp::from_microsecond(t).unwrap_or(if t < 0 {
+        jiff::Timestamp::MIN
+    } else {
+        jiff::Timestamp::MAX
+    })
+}

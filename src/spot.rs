@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::voice;
 use crate::wire::wav;
+use crate::{heart, voice};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -28,6 +28,7 @@ impl Kind {
 #[serde(rename_all = "lowercase")]
 pub enum Outcome {
     Voice(Box<voice::Check>),
+    Heart(heart::Check),
     /// Why the file could not be read.
     Unreadable(String),
 }
@@ -36,7 +37,8 @@ impl Outcome {
     pub fn of(kind: Kind, bytes: &[u8]) -> Outcome {
         match (wav::decode(bytes), kind) {
             (Err(error), _) => Outcome::Unreadable(format!("{error:#}")),
-            (Ok(sound), _) => Outcome::Voice(voice::measure(&sound).into()),
+            (Ok(sound), Kind::Voice) => Outcome::Voice(voice::measure(&sound).into()),
+            (Ok(sound), Kind::Heart) => Outcome::Heart(heart::check(&sound)),
         }
     }
 
@@ -44,10 +46,15 @@ impl Outcome {
         if let Outcome::Voice(check) = self { check.values } else { [None; voice::COUNT] }
     }
 
+    pub fn heart(&self) -> Option<&heart::Check> {
+        if let Outcome::Heart(check) = self { Some(check) } else { None }
+    }
+
     /// Why it gave no measures or no verdict, for the person who made it.
     pub fn problem(&self) -> Option<String> {
         match self {
             Outcome::Voice(check) => check.reason.map(|reason| reason.to_string()),
+            Outcome::Heart(check) => check.reason.clone(),
             Outcome::Unreadable(why) => Some(why.clone()),
         }
     }

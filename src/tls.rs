@@ -15,7 +15,7 @@ use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::{ClientConfig, RootCertStore, ServerConfig};
 
 use crate::rollup::calendar::add_days;
-use crate::store::write_private;
+use crate::store::{give_to_owner_of, write_private};
 use crate::system;
 
 /// Apple's devices refuse a certificate that lasts more than 825 days.
@@ -60,6 +60,17 @@ impl Identity {
         dir.join("authority.pem")
     }
 
+    /// Whether that one has under two months left.
+    pub fn own_expires_soon(dir: &Path) -> bool {
+        let age = Identity::own(dir)
+            .certificate
+            .metadata()
+            .and_then(|file| file.modified())
+            .ok()
+            .and_then(|made| made.elapsed().ok());
+        age.is_some_and(|age| age.as_secs() as i64 / 86_400 > VALID_DAYS - 60)
+    }
+
     /// Makes an authority and one certificate from it, for this machine's names and `hosts`. Phones
     /// can be told to trust only an authority. Its key is thrown away, so it can sign nothing else.
     pub fn generate(dir: &Path, hosts: &[String]) -> Result<Identity> {
@@ -83,9 +94,14 @@ impl Identity {
         leaf.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
         leaf.use_authority_key_identifier_extension = true;
         let (key, identity) = (KeyPair::generate()?, Identity::own(dir));
-        write_private(&Identity::own_authority(dir), authority.pem().as_bytes())?;
-        write_private(&identity.key, key.serialize_pem().as_bytes())?;
-        write_private(&identity.certificate, leaf.signed_by(&key, &authority)?.pem().as_bytes())?;
+        for (path, pem) in [
+            (&Identity::own_authority(dir), authority.pem()),
+            (&identity.key, key.serialize_pem()),
+            (&identity.certificate, leaf.signed_by(&key, &authority)?.pem()),
+        ] {
+            write_private(path, pem.as_bytes())?;
+            give_to_owner_of(dir, path)?;
+        }
         Ok(identity)
     }
 

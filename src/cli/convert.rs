@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::shared::stdout;
-use crate::export::rows::{Format, Rows, SAMPLE_COLUMNS};
 use crate::sources::file::{RecordingFile, progress};
 use crate::wire::recording::Hints;
+use crate::wire::rows::{Format, Rows, SAMPLE_COLUMNS};
 
 #[derive(clap::Args)]
 pub struct Args {

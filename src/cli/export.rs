@@ -4,9 +4,9 @@ use anyhow::{Result, ensure};
 
 use super::shared::{self, Period, stdout};
 use crate::config::Location;
-use crate::export::rows::Format;
 use crate::export::tables::{Export, Table};
 use crate::store::Key;
+use crate::wire::rows::Format;
 
 /// Dyskinesia and bradykinesia surprise are distances from symptom-free movement, and are not
 /// clinically validated.
@@ -42,6 +42,9 @@ pub async fn run(args: Args) -> Result<()> {
     }
     if store.is(Key::Simulated).await? {
         eprintln!("This data is simulated.");
+    }
+    if args.table == Table::Heart {
+        eprintln!("{}", crate::heart::accuracy_sentence());
     }
     if args.table == Table::Progression {
         eprintln!(

@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::shared::{load_models, stdout};
-use crate::export::rows::{Cell, Format, Rows, WINDOW_COLUMNS, window_cells};
+use crate::export::windows::{WINDOW_COLUMNS, window_cells};
 use crate::motion::features;
 use crate::motion::placement::Site;
 use crate::motion::score::Scorer;
 use crate::sources::file::{RecordingFile, progress};
 use crate::wire::recording::Hints;
+use crate::wire::rows::{Cell, Format, Rows};
 
 /// Dyskinesia and bradykinesia surprise are distances from symptom-free movement, and are not
 /// clinically validated.

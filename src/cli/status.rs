@@ -49,6 +49,12 @@ pub async fn run(args: Args) -> Result<()> {
         "Access     {}",
         if store.is(Key::Locked).await? { "credentials required" } else { "open, on loopback only" }
     )?;
+    if let Some(id) = store.get::<String>(Key::HubId).await? {
+        writeln!(out, "Hub id     {id}")?;
+    }
+    if crate::tls::Identity::own_expires_soon(store.dir()) {
+        writeln!(out, "Problem    the certificate is about to expire; run `steady network open --renew`")?;
+    }
     if store.is(Key::Simulated).await? {
         writeln!(out, "Simulated  all data here is simulated")?;
     }

@@ -9,7 +9,6 @@ use jiff::tz::TimeZone;
 use rayon::prelude::*;
 
 use super::shared::{load_models, stdout};
-use crate::export::rows::{Cell, Format, Rows, cells};
 use crate::motion::model::{Models, NOT_VALIDATED};
 use crate::motion::placement::Site;
 use crate::motion::rated::SLACK;
@@ -19,6 +18,7 @@ use crate::motion::window::SPAN;
 use crate::sample::{Micros, SECOND};
 use crate::sources::file::RecordingFile;
 use crate::wire::recording::Hints;
+use crate::wire::rows::{Cell, Format, Rows, cells};
 use crate::wire::table::Table;
 
 const FILE_COLUMN: [&str; 4] = ["file", "path", "filename", "recording"];

@@ -13,13 +13,13 @@ use serde_json::json;
 
 use super::shared::{self, id, print_table};
 use crate::config::Location;
-use crate::export::rows::Format;
 use crate::export::tables::{Export, Table};
 use crate::rollup::dose::Schedule;
 use crate::rollup::walk::COMPLETE_MINUTES;
 use crate::sample::Micros;
 use crate::store::{Profile, Store, Subject};
 use crate::system;
+use crate::wire::rows::Format;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -206,7 +206,7 @@ async fn export(store: &Store, subject: &Subject, dir: &Path) -> Result<()> {
         "profile": subject.profile,
         "devices": Vec::from_iter(devices.iter().map(|device| json!({"device": device.name, "fitting": device.fitting, "battery": device.battery}))),
         "refused_messages": Vec::from_iter(refused.iter().map(|one| json!({
-            "at": crate::rollup::calendar::timestamp(one.at), "topic": one.topic, "reason": one.reason.name(), "detail": one.detail,
+            "at": crate::sample::timestamp(one.at), "topic": one.topic, "reason": one.reason.name(), "detail": one.detail,
             "bytes": one.bytes, "sha256": one.sha256, "body": one.body.as_deref().map(String::from_utf8_lossy),
         }))),
     });

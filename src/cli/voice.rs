@@ -8,9 +8,9 @@ use anyhow::{Context, Result};
 
 use super::shared::{load, stdout};
 use super::sounds::each_sound;
-use crate::export::rows::{Cell, Format, Rows};
 use crate::voice::cohort::{Cohort, Layout, Study, Unit};
 use crate::voice::{self, COUNT, MEASURES};
+use crate::wire::rows::{Cell, Format, Rows};
 
 const MAX_TABLE_BYTES: usize = 128 << 20;
 

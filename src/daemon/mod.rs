@@ -56,6 +56,7 @@ impl Daemon {
         let store = Store::create(&config.data_dir()?).await?;
         store.check(false).await?;
         let listeners = Listeners::of(&config, &store).await?;
+        let hub_id = store.hub_id().await?;
         let identity = listeners.identity(&config, &store).await?;
         let hub = Hub::new(store, config.clone()).await?;
         let (intake, mut tasks, stop) = (Intake::new(hub.clone()), JoinSet::new(), CancellationToken::new());
@@ -66,7 +67,7 @@ impl Daemon {
         let secure = if identity.is_some() { "s" } else { "" };
         let mqtt = match &config.broker {
             Some(broker) => {
-                let options = subscriber::options(broker, &hub.store.hub_id().await?)?;
+                let options = subscriber::options(broker, &hub_id)?;
                 hub.health.starting(Part::Mqtt, "not subscribed yet");
                 let subscription = subscriber::run(intake.clone(), options, stop.clone());
                 tasks.spawn(async {

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::summaries::DayRow;
-use crate::rollup::calendar::timestamp;
+use crate::sample::timestamp;
 use crate::store::Subject;
 
 /// No standard vocabulary has steady's measures, so they have codes of their own.

@@ -1,6 +1,6 @@
 //! What is stored, as tables. docs/exports.md lists the columns.
 
 pub mod fhir;
-pub mod rows;
 pub mod summaries;
 pub mod tables;
+pub mod windows;

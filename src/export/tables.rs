@@ -6,8 +6,8 @@ use std::ops::{Range, RangeInclusive};
 use anyhow::{Result, bail, ensure};
 use jiff::civil::Date;
 
-use super::rows::{Cell, Format, Rows, SAMPLE_COLUMNS, WINDOW_COLUMNS, cells, window_cells};
 use super::summaries::{self, DayRow};
+use super::windows::{WINDOW_COLUMNS, window_cells};
 use crate::rollup::calendar::{add_days, monday_of};
 use crate::rollup::minute::amplitude_band;
 use crate::sample::{MINUTE, Micros};
@@ -15,6 +15,7 @@ use crate::spot::{Kind, Outcome};
 use crate::store::{Device, Setups, Store, Subject};
 use crate::voice::MEASURES;
 use crate::wire::record::Activity;
+use crate::wire::rows::{Cell, Format, Rows, SAMPLE_COLUMNS, cells};
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum Table {
@@ -35,6 +36,8 @@ pub enum Table {
     Activity,
     /// The 26 measures of each voice check
     Voice,
+    /// The verdict of each heart-sound check
+    Heart,
 }
 
 pub struct Export<'a> {
@@ -75,6 +78,7 @@ impl Export<'_> {
             Table::Events => self.events(out).await,
             Table::Activity => self.activity(out).await,
             Table::Voice => self.voice(out).await,
+            Table::Heart => self.heart(out).await,
         }
     }
 
@@ -277,6 +281,28 @@ impl Export<'_> {
                     .into_iter()
                     .chain(values),
             )?;
+        }
+        Ok(rows.finish()?)
+    }
+
+    async fn heart(&self, out: impl Write) -> Result<()> {
+        let mut rows = Rows::new(
+            out,
+            self.format,
+            "time device seconds problem probability label beats_per_minute".split(' '),
+        )?;
+        for check in self.store.checks(self.subject, Kind::Heart, self.span.clone()).await? {
+            let Some(outcome) = &check.outcome else { continue };
+            let heart = outcome.heart();
+            rows.write(cells![
+                Cell::Time(check.t),
+                check.device.as_str(),
+                heart.map(|heart| heart.seconds as f32),
+                outcome.problem(),
+                heart.map(|heart| heart.probability),
+                heart.map(|heart| heart.label.name()),
+                heart.and_then(|heart| heart.beats_per_minute).map(|rate| (rate * 10.0).round() / 10.0),
+            ])?;
         }
         Ok(rows.finish()?)
     }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::model::Scores;
 use super::train::Study;
 use crate::chart::{Axis, BLUE, GREY, INK, PALETTE, Plot, Rect, SKY, Style};
-use crate::export::rows::{Cell, Format, Rows};
+use crate::wire::rows::{Cell, Format, Rows};
 
 const SCORES: [&str; 7] =
     ["precision", "recall", "f_score", "sensitivity", "specificity", "balanced_accuracy", "auroc"];

@@ -17,7 +17,7 @@ use crate::config::Config;
 use crate::export::summaries;
 use crate::hub::Hub;
 use crate::metrics::Part;
-use crate::rollup::calendar::timestamp;
+use crate::sample::timestamp;
 use crate::system;
 
 /// The key in the state, the name, the unit and the device class.

@@ -1,6 +1,7 @@
 //! Spot checks as pages and the report show them.
 
 use crate::chart::{Axis, PALETTE, Plot, Style};
+use crate::heart::{self, Label};
 use crate::rollup::calendar::Calendar;
 use crate::sample::DAY;
 use crate::store::Check;
@@ -10,6 +11,22 @@ use super::charts::{date_axis, day_number};
 
 pub const VOICE_CAVEAT: &str = "Voice measures follow one person over time. They are not a diagnosis, and they change with the \
     microphone, the room and a cold.";
+
+pub const HEART_CAVEAT: &str =
+    "This is a screening aid, and not a diagnosis. Only a clinician can say whether a heart is healthy.";
+
+/// A verdict in words that promise no more than it can.
+pub fn heart_verdict(check: &heart::Check) -> String {
+    let verdict = match check.label {
+        Label::Normal => "Sounds like the normal recordings",
+        Label::Abnormal => "Sounds like the abnormal recordings",
+        Label::Unsure => {
+            return format!("Unsure: {}.", check.reason.as_deref().unwrap_or("the recording is poor"));
+        }
+    };
+    let rate = check.beats_per_minute.map_or(String::new(), |rate| format!(" {rate:.0} beats a minute."));
+    format!("{verdict} (score for abnormal {:.2}).{rate}", check.probability)
+}
 
 /// A line for each device, since microphones are not comparable. `None` without a measured check.
 pub fn voice_trend(

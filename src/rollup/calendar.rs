@@ -6,12 +6,7 @@ use jiff::Timestamp;
 use jiff::civil::{Date, DateTime, Time};
 use jiff::tz::TimeZone;
 
-use crate::sample::Micros;
-
-/// Times beyond the calendar's ends are taken as those ends.
-pub fn timestamp(t: Micros) -> Timestamp {
-    Timestamp::from_microsecond(t).unwrap_or(if t < 0 { Timestamp::MIN } else { Timestamp::MAX })
-}
+use crate::sample::{Micros, timestamp};
 
 /// `days` later, or earlier if negative.
 pub fn add_days(date: Date, days: i64) -> Date {

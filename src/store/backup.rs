@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use sqlx::sqlite::SqliteConnectOptions;
 use sqlx::{Connection, SqliteConnection};
 
-use super::folder::parent;
+use super::folder::{give_to_owner_of, parent};
 use super::{FILE, Lock, Store, explain, format};
 
 /// Below this size, checking every page takes too little time to delay a start.
@@ -89,12 +89,7 @@ pub async fn restore(backup: &Path, dir: &Path, stamp: &str) -> Result<Option<Pa
             _ => {}
         }
     }
-    // Restored by root for a service, the file must still be the service's.
-    let owner = dir.metadata()?;
-    if rustix::process::geteuid().is_root() {
-        use std::os::unix::fs::{MetadataExt, fchown};
-        fchown(copy.as_file(), Some(owner.uid()), Some(owner.gid()))?;
-    }
+    give_to_owner_of(dir, copy.path())?;
     copy.persist(dir.join(FILE))?;
     File::open(dir)?.sync_all()?;
     Ok(had_data.then_some(aside))

@@ -2,7 +2,7 @@
 
 use std::fs::{DirBuilder, File, OpenOptions, TryLockError};
 use std::io::Write;
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::Path;
 use std::time::Duration;
 
@@ -17,8 +17,17 @@ pub fn prepare(dir: &Path) -> Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(dir).with_context(cannot)?;
     // Closing any descriptor of a database drops this process's locks on it, so only a new file is opened.
     match OpenOptions::new().write(true).create_new(true).mode(0o600).open(dir.join(FILE)) {
-        Err(error) if error.kind() != std::io::ErrorKind::AlreadyExists => Err(error).with_context(cannot),
-        _ => Ok(()),
+        Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => Ok(()),
+        created => created.and_then(|_| give_to_owner_of(dir, &dir.join(FILE))).with_context(cannot),
+    }
+}
+
+/// What root makes in a service's data folder must still be the service's.
+pub fn give_to_owner_of(dir: &Path, file: &Path) -> std::io::Result<()> {
+    let owner = dir.metadata()?;
+    match rustix::process::geteuid().is_root() {
+        true => std::os::unix::fs::lchown(file, Some(owner.uid()), Some(owner.gid())),
+        false => Ok(()),
     }
 }
 

@@ -48,7 +48,7 @@ pub use checks::{Check, Waiting};
 pub use chunks::Merged;
 pub use days::DeviceDay;
 pub use events::{Entry, StoredEvent};
-pub use folder::{Lock, write_private};
+pub use folder::{Lock, give_to_owner_of, write_private};
 pub use journal::shard_of;
 pub use meta::{Key, Network, Running};
 pub use minutes::{Setup, Setups};

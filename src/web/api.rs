@@ -14,7 +14,7 @@ use super::{App, Problem};
 use crate::access::Caller;
 use crate::export::summaries::{self, index_provenance};
 use crate::intake::Intake;
-use crate::rollup::calendar::timestamp;
+use crate::sample::timestamp;
 use crate::sample::{MINUTE, Micros};
 use crate::spot::Kind;
 use crate::wire::message::event;

@@ -166,7 +166,7 @@ impl Person {
                 .as_ref()
                 .map_or(device.last_sample > Some(self.now - SENDING), |link| link.connected),
             battery_percent: device.battery,
-            last_data: device.last_heard.map(crate::rollup::calendar::timestamp),
+            last_data: device.last_heard.map(crate::sample::timestamp),
             wear_minutes_today: today
                 .iter()
                 .find(|day| day.device == device.name)

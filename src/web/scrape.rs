@@ -65,6 +65,12 @@ async fn of_hub(intake: &Intake, registry: &Registry) -> Result<()> {
             gauge(registry, name, help, &[])?.with_label_values::<&str>(&[]).set(value);
         }
     }
+    let working = gauge(registry, "part_up", "Whether a background part's last round succeeded.", &["part"])?;
+    for part in [Part::Upkeep, Part::Recordings, Part::Forward, Part::HomeAssistant, Part::Webhook] {
+        working
+            .with_label_values(&[format!("{part:?}").to_lowercase()])
+            .set(f64::from(u8::from(hub.health.works(part))));
+    }
     gauge(registry, "build_info", "The version.", &["version"])?
         .with_label_values(&[env!("CARGO_PKG_VERSION")])
         .set(1.0);

@@ -8,6 +8,7 @@ pub mod labels;
 pub mod message;
 pub mod record;
 pub mod recording;
+pub mod rows;
 pub mod table;
 pub mod time;
 pub mod topic;

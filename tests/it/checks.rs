@@ -76,3 +76,20 @@ fn the_page_takes_a_file_and_records_from_the_microphone() {
     let seconds: f64 = measured(&hub, "voice", 2)[1]["seconds"].parse().unwrap();
     assert!((6.0..6.5).contains(&seconds), "{seconds}");
 }
+
+#[test]
+fn a_heart_sound_gets_the_verdict_of_the_command_with_its_accuracy_beside_it() {
+    let (path, hub) = (shared!("data/heart/cinc2016/a0007.wav"), Hub::started());
+    let wav = std::fs::read(&path).unwrap();
+    Client::connect(&hub.mqtt, None).unwrap().publish("steady/p/stethoscope/heart", &wav).unwrap();
+    hub.send("p/stethoscope/heart", std::fs::read(shared!("data/voice/vowels/v05.wav")).unwrap());
+    let (stored, direct) = (measured(&hub, "heart", 2), rows(&ok(hub.command("heart classify").arg(path))));
+    let verdict = |row: &Row| (row["probability"].parse::<f64>().unwrap(), row["label"].clone());
+    assert_eq!((verdict(&stored[0]), stored[1]["label"].as_str()), (verdict(&direct[0]), "unsure"));
+    let page = hub.get("/people/p/checks").body;
+    let accuracy = maud::html! { (steady::heart::accuracy_sentence()) }.into_string();
+    assert!(
+        page.matches(&accuracy).count() == 2 && page.contains("Systole") && page.contains("screening aid")
+    );
+    eventually("the audio to be overwritten", || (!holds(&hub, &wav)).then_some(()));
+}

@@ -78,7 +78,7 @@ impl Prometheus {
 
 /// Gives a device the report that the Bluetooth supervisor would store.
 fn give_link(hub: &Hub) {
-    let link = steady::sources::ble::Link { connected: true, loss: Some(0.01), ..Default::default() };
+    let link = steady::wire::ble::Link { connected: true, loss: Some(0.01), ..Default::default() };
     tokio::runtime::Runtime::new().unwrap().block_on(async {
         let store = Store::open(&hub.data_dir()).await.unwrap();
         store.set_link(store.devices().await.unwrap()[0].id, &link).await.unwrap();

@@ -82,7 +82,7 @@ fn every_page_of_the_demo_fits_a_phone_and_the_report_two_sheets() {
     for period in [
         "",
         "--from 2026-01-01 --to 2026-01-02",
-        &format!("--from {}", steady::rollup::calendar::timestamp(steady::system::now() - 4000 * HOUR)),
+        &format!("--from {}", steady::sample::timestamp(steady::system::now() - 4000 * HOUR)),
     ] {
         hub.run(&format!("report --subject demo-a --output report.html {period}"));
         browser.visit(&format!("file://{}", hub.path("report.html").display()));

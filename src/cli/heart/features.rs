@@ -11,11 +11,11 @@ use rayon::prelude::*;
 use super::{MAX_TABLE_BYTES, WhichSegmenter};
 use crate::cli::shared::load;
 use crate::cli::sounds::each_sound;
-use crate::export::rows::{Cell, Format, Rows};
 use crate::heart::envelope::Envelope;
 use crate::heart::features::{MIN_BEATS, NAMES, PUBLISHED, measure};
 use crate::heart::tables::{self, Reference, record_name};
 use crate::heart::{Recording, states};
+use crate::wire::rows::{Cell, Format, Rows};
 
 #[derive(clap::Args)]
 #[group(skip)]

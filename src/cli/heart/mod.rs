@@ -9,10 +9,10 @@ use anyhow::Result;
 
 use super::shared::{load, stdout};
 use super::sounds::each_sound;
-use crate::export::rows::{Cell, Format, Rows};
 use crate::heart::Recording;
 use crate::heart::model::Model;
 use crate::heart::segmenter::Segmenter;
+use crate::wire::rows::{Cell, Format, Rows};
 
 const MAX_TABLE_BYTES: usize = 1 << 30;
 const MAX_MODEL_BYTES: usize = 256 << 20;

@@ -4,7 +4,7 @@ use std::io;
 
 use super::Study;
 use super::compare::Published;
-use crate::export::rows::{Cell, Format, Rows, cells};
+use crate::wire::rows::{Cell, Format, Rows, cells};
 
 /// `columns` are separated by commas.
 fn csv<'a, const N: usize>(columns: &str, lines: impl Iterator<Item = [Cell<'a>; N]>) -> io::Result<Vec<u8>> {

@@ -6,11 +6,12 @@ use axum::response::Redirect;
 use maud::{Markup, html};
 
 use super::Page;
-use super::layout::NARROW;
+use super::layout::{NARROW, responsive};
+use crate::heart::accuracy_sentence;
 use crate::intake::Wait;
-use crate::report::checks::{VOICE_CAVEAT, voice_trend};
+use crate::report::checks::{HEART_CAVEAT, VOICE_CAVEAT, heart_verdict, voice_trend};
 use crate::sample::Micros;
-use crate::spot::Kind;
+use crate::spot::{Kind, Outcome};
 use crate::store::Check;
 use crate::voice::TRENDS;
 use crate::web::person::Person;
@@ -18,10 +19,12 @@ use crate::web::{Problem, ingest};
 
 /// The device that recordings from this page are filed under.
 const DEVICE: &str = "page";
+const HEART_CHECKS_SHOWN: usize = 5;
 
 pub async fn page(person: Person) -> Page {
     let (store, subject) = (person.store(), &person.subject);
     let voices = store.checks(subject, Kind::Voice, Micros::MIN..Micros::MAX).await?;
+    let hearts = store.checks(subject, Kind::Heart, Micros::MIN..Micros::MAX).await?;
     let body = html! {
         section.card {
             h2 { "Voice" }
@@ -34,6 +37,22 @@ pub async fn page(person: Person) -> Page {
                 }
             }
             p.muted { (VOICE_CAVEAT) }
+        }
+        section.card {
+            h2 { "Heart sounds" }
+            p { "In a quiet room, hold a stethoscope microphone still against bare skin, left of the breastbone." }
+            (recorder(&person, Kind::Heart, 20))
+            @for check in hearts.iter().rev().take(HEART_CHECKS_SHOWN) {
+                @match check.outcome.as_ref().and_then(Outcome::heart) {
+                    Some(heart) => {
+                        h3 { (when(&person, check)) " " span.muted { "(" (check.device) ")" } }
+                        p { b { (heart_verdict(heart)) } " " (accuracy_sentence()) }
+                        (responsive(|width| heart.trace.plot(width)))
+                    }
+                    None => (state(&person, check)),
+                }
+            }
+            p.muted { (HEART_CAVEAT) }
         }
         p.muted {
             @if person.intake.hub.config().retention.keep_audio { "This hub keeps recordings." } @else { "A recording is deleted once it has been measured." }
@@ -53,8 +72,12 @@ fn recorder(person: &Person, kind: Kind, seconds: u8) -> Markup {
     }
 }
 
+fn when(person: &Person, check: &Check) -> String {
+    person.subject.calendar.local(check.t).strftime("%-d %b %Y, %H:%M").to_string()
+}
+
 fn state(person: &Person, check: &Check) -> Markup {
-    let when = person.subject.calendar.local(check.t).strftime("%-d %b %Y, %H:%M").to_string();
+    let when = when(person, check);
     html! {
         @match check.outcome.as_ref().map(|outcome| outcome.problem()) {
             None => p.saved #measuring role="status" { "The recording of " (when) " is being measured." },

@@ -38,6 +38,10 @@ pub async fn page(State(intake): App, caller: Caller, Query(Paging { after }): Q
     }
     let faults = [
         (
+            crate::tls::Identity::own_expires_soon(hub.store.dir()),
+            "The hub's certificate is about to expire. Run `steady network open --renew` on the hub.",
+        ),
+        (
             !hub.health.works(Part::Store),
             "The hub cannot store data. Its disk may be full; `steady status` on the hub says more.",
         ),

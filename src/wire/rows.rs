@@ -3,9 +3,7 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
-use crate::motion::result::WindowResult;
-use crate::rollup::calendar::timestamp;
-use crate::sample::{Micros, Sample};
+use crate::sample::{Micros, Sample, timestamp};
 use crate::wire::decimal::{push_counts, push_scaled};
 use crate::wire::table::text_cell;
 
@@ -60,7 +58,7 @@ impl<'a, T: Into<Cell<'a>>> From<Option<T>> for Cell<'a> {
 
 /// An array of cells, from values of any kind.
 macro_rules! cells {
-    ($($value:expr),* $(,)?) => { [$($crate::export::rows::Cell::from($value)),*] };
+    ($($value:expr),* $(,)?) => { [$($crate::wire::rows::Cell::from($value)),*] };
 }
 pub(crate) use cells;
 
@@ -140,32 +138,3 @@ impl<W: Write> Rows<W> {
 }
 
 pub const SAMPLE_COLUMNS: [&str; 4] = ["time", "x", "y", "z"];
-
-pub const WINDOW_COLUMNS: [&str; 10] = [
-    "start",
-    "context",
-    "tremor",
-    "tremor_hz",
-    "tremor_g",
-    "tremor_surprise",
-    "dyskinesia_surprise",
-    "bradykinesia_surprise",
-    "steps_per_minute",
-    "motion_g",
-];
-
-pub fn window_cells(window: &WindowResult) -> [Cell<'static>; 10] {
-    let [tremor, dyskinesia, bradykinesia] = window.surprise;
-    cells![
-        Cell::Time(window.start),
-        window.context.name(),
-        window.judged.then_some(window.tremor.is_some()),
-        window.tremor.map(|tremor| tremor.hz),
-        window.tremor.map(|tremor| tremor.g),
-        tremor,
-        dyskinesia,
-        bradykinesia,
-        window.steps_per_minute,
-        window.motion_g,
-    ]
-}

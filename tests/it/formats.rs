@@ -1,0 +1,75 @@
+//! What each released format stored must open whole. The files in tests/fixtures are synthetic, and
+//! are never rewritten: a new format gets a folder of its own.
+
+use crate::support::hub::{Hub, rows};
+use crate::support::{ok, repo};
+
+/// Columns may be added, but none may go or change.
+#[track_caller]
+fn assert_holds(now: &str, then: &str, what: &str) {
+    let (now, then) = (rows(now), rows(then));
+    assert!(
+        !then.is_empty() && now.len() == then.len(),
+        "{what} has {} rows, and had {}",
+        now.len(),
+        then.len()
+    );
+    for (now, then) in now.iter().zip(&then) {
+        assert!(
+            then.iter().all(|(column, value)| now.get(column) == Some(value)),
+            "{what}: {now:?} was {then:?}"
+        );
+    }
+}
+
+#[test]
+fn the_database_config_and_models_of_format_1_open_whole() {
+    let (hub, fixture) = (Hub::new(), repo("tests/fixtures/1"));
+    std::fs::create_dir(hub.data_dir()).unwrap();
+    let mut packed = flate2::read::GzDecoder::new(std::fs::File::open(fixture.join("steady.db.gz")).unwrap());
+    std::io::copy(&mut packed, &mut std::fs::File::create(hub.data_dir().join("steady.db")).unwrap())
+        .unwrap();
+    for table in [
+        "samples",
+        "windows",
+        "minutes",
+        "days",
+        "weeks",
+        "progression",
+        "events",
+        "activity",
+        "voice",
+        "heart",
+    ] {
+        let then = std::fs::read_to_string(fixture.join(format!("{table}.csv"))).unwrap();
+        assert_holds(&hub.run(&format!("export {table} --subject p")), &then, table);
+    }
+    let listed = ["subject list", "device list", "user list", "model list --subject p", "status --check"]
+        .map(|command| hub.run(command))
+        .concat();
+    for kept in [
+        "Europe/Paris",
+        "08:00,20:00",
+        "left wrist",
+        "has a secret",
+        "family",
+        "synthetic wearer",
+        "1 malformed",
+        "Integrity  ok",
+    ] {
+        assert!(listed.contains(kept), "{kept} is not in {listed}");
+    }
+    ok(hub.command("check-config").arg(fixture.join("steady.toml")));
+    let scored = ok(hub
+        .command("score --unit g --model")
+        .args([fixture.join("tremor.json"), fixture.join("samples.csv")]));
+    assert_eq!(
+        rows(&scored)[1]["tremor_surprise"],
+        rows(&hub.run("export windows --subject p"))[1]["tremor_surprise"]
+    );
+    let indices = ok(hub
+        .command("progression score --model")
+        .args([fixture.join("progression.json"), fixture.join("weeks.csv")]));
+    let index = |csv: &str| rows(csv)[0]["index"].parse::<f64>().unwrap();
+    assert_eq!(index(&indices), index(&hub.run("export progression --subject p")));
+}
