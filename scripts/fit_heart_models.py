@@ -29,6 +29,6 @@ if "segmenter" not in sys.argv:
         options: list[str | Path] = ["--extra", "--segmenter", SEGMENTER, "--reference", CINC / "records.csv"]
         heart("features", *sorted(CINC.glob("*.wav")), *options, "--out", table)
         credit = "PhysioNet/CinC Challenge 2016 (Liu and others 2016, ODC-By)"
-        heart("train", "--feat", table, "--top", "60", "--credit", credit, "--out", scratch)
+        heart("train", "--feat", table, "--top", "80", "--credit", credit, "--out", scratch)
         shutil.copy(Path(scratch) / "model.json", ROOT / "models/heart.json")
         print((Path(scratch) / "metrics.csv").read_text())

@@ -15,16 +15,40 @@ pub const RATE_HZ: u32 = 1000;
 /// Heart sounds and most murmurs lie here. Below is the movement of the chest and the hand.
 const PASS_HZ: (f64, f64) = (25.0, 400.0);
 pub const FRAME_MS: usize = 20;
-const WINDOW_MS: usize = 64;
-/// In bins of 15.6 Hz: about 25–55, 55–85, 85–150, 150–240 and 240–400 Hz, then all of them.
-const BINS: [Range<usize>; BANDS] = [2..4, 4..6, 6..10, 10..16, 16..26, 2..26];
+/// The extra features reach higher, to the whistle of a leaking valve.
+pub const WIDE_RATE_HZ: u32 = 2000;
+pub const FINE_FRAME_MS: usize = 10;
+/// In samples.
+const WINDOW: usize = 64;
+/// The last is all the others together.
 pub const BANDS: usize = 6;
 pub const WHOLE_BAND: usize = BANDS - 1;
-/// As a share of the mean power. What is 55 dB down tells only of the recorder.
-const FLOOR: f32 = 3e-6;
+
+struct Grid {
+    rate_hz: u32,
+    frame_ms: usize,
+    bins: [Range<usize>; BANDS],
+    /// As a share of the mean power. What is fainter tells only of the recorder.
+    floor: f32,
+}
+
+/// About 25–55, 55–85, 85–150, 150–240 and 240–400 Hz.
+const COARSE: Grid = Grid {
+    rate_hz: RATE_HZ,
+    frame_ms: FRAME_MS,
+    bins: [2..4, 4..6, 6..10, 10..16, 16..26, 2..26],
+    floor: 3e-6,
+};
+/// About 25–110, 110–200, 200–390, 390–610 and 610–800 Hz.
+const FINE: Grid = Grid {
+    rate_hz: WIDE_RATE_HZ,
+    frame_ms: FINE_FRAME_MS,
+    bins: [1..4, 4..7, 7..13, 13..20, 20..26, 1..26],
+    floor: 1e-8,
+};
 
 static FFT: LazyLock<Arc<dyn RealToComplex<f32>>> =
-    LazyLock::new(|| RealFftPlanner::new().plan_fft_forward(WINDOW_MS));
+    LazyLock::new(|| RealFftPlanner::new().plan_fft_forward(WINDOW));
 
 /// The sound at 1000 Hz, band-passed, and scaled so that a typical second has an RMS of 1.
 pub fn prepare(sound: &Sound) -> Vec<f32> {
@@ -38,40 +62,61 @@ pub fn prepare(sound: &Sound) -> Vec<f32> {
     samples
 }
 
-/// Power in decibels, by frame and band. Frame `n` is centred on the middle of the `n`th 20 ms.
-pub struct Envelope(pub Vec<[f32; BANDS]>);
+/// Power in decibels, by frame and band. Frame `n` is centred on the middle of the `n`th step.
+pub struct Envelope {
+    pub frames: Vec<[f32; BANDS]>,
+    frame_ms: usize,
+}
 
 impl Envelope {
+    /// For finding beats, in samples from [`prepare`].
     pub fn of(samples: &[f32]) -> Envelope {
-        let hann: [f32; WINDOW_MS] =
-            std::array::from_fn(|at| (PI * (at as f32 + 0.5) / WINDOW_MS as f32).sin().powi(2));
+        Envelope::on(&COARSE, samples)
+    }
+
+    /// Sharper in time and wider in band, for unfiltered samples at [`WIDE_RATE_HZ`].
+    pub fn fine(wide: &[f32]) -> Envelope {
+        let mut samples = wide.to_vec();
+        band_pass(&mut samples, WIDE_RATE_HZ.into(), PASS_HZ.0, 0.49 * f64::from(WIDE_RATE_HZ));
+        Envelope::on(&FINE, &samples)
+    }
+
+    fn on(grid: &Grid, samples: &[f32]) -> Envelope {
+        let (frame_ms, step) = (grid.frame_ms, grid.frame_ms * grid.rate_hz as usize / 1000);
+        let hann: [f32; WINDOW] =
+            std::array::from_fn(|at| (PI * (at as f32 + 0.5) / WINDOW as f32).sin().powi(2));
         let (mut spectrum, mut scratch) = (FFT.make_output_vec(), FFT.make_scratch_vec());
         let power = |frame: usize| -> [f32; BANDS] {
-            let first = (frame * FRAME_MS + FRAME_MS / 2).wrapping_sub(WINDOW_MS / 2);
-            let mut near: [f32; WINDOW_MS] =
+            let first = (frame * step + step / 2).wrapping_sub(WINDOW / 2);
+            let mut near: [f32; WINDOW] =
                 std::array::from_fn(|at| samples.get(first.wrapping_add(at)).unwrap_or(&0.0) * hann[at]);
             FFT.process_with_scratch(&mut near, &mut spectrum, &mut scratch)
                 .expect("the plan made the buffers");
-            BINS.map(|bins| spectrum[bins].iter().map(|bin| bin.norm_sqr()).sum())
+            grid.bins.clone().map(|bins| spectrum[bins].iter().map(|bin| bin.norm_sqr()).sum())
         };
-        let frames: Vec<[f32; BANDS]> = (0..samples.len().div_ceil(FRAME_MS)).map(power).collect();
-        let seconds: Vec<_> = frames.chunks(1000 / FRAME_MS).collect();
+        let frames: Vec<[f32; BANDS]> = (0..samples.len().div_ceil(step)).map(power).collect();
+        let seconds: Vec<_> = frames.chunks(1000 / frame_ms).collect();
         let mean = |second: &&[[f32; BANDS]]| {
             second.iter().map(|frame| f64::from(frame[WHOLE_BAND])).sum::<f64>() / second.len() as f64
         };
-        let floor = (FLOOR * typical(&seconds, mean) as f32).max(1e-20);
-        Envelope(frames.into_iter().map(|frame| frame.map(|power| 10.0 * (power + floor).log10())).collect())
+        let floor = (grid.floor * typical(&seconds, mean) as f32).max(1e-20);
+        let frames =
+            frames.into_iter().map(|frame| frame.map(|power| 10.0 * (power + floor).log10())).collect();
+        Envelope { frames, frame_ms }
     }
 
     /// The level of a band at an instant, or at the nearer end of the recording.
     pub fn at(&self, ms: f64, band: usize) -> f64 {
-        let (place, last) = ((ms / FRAME_MS as f64 - 0.5).max(0.0), self.0.len() - 1);
-        let [before, after] = [0, 1].map(|step| f64::from(self.0[(place as usize + step).min(last)][band]));
+        let (place, last) = ((ms / self.frame_ms as f64 - 0.5).max(0.0), self.frames.len() - 1);
+        let [before, after] =
+            [0, 1].map(|step| f64::from(self.frames[(place as usize + step).min(last)][band]));
         before + (after - before) * place.fract()
     }
 
     /// The levels of a band in the frames that a stretch of milliseconds touches.
     pub fn during(&self, ms: Range<usize>, band: usize) -> impl Iterator<Item = f64> {
-        self.0[ms.start / FRAME_MS..ms.end.div_ceil(FRAME_MS)].iter().map(move |frame| frame[band].into())
+        self.frames[ms.start / self.frame_ms..ms.end.div_ceil(self.frame_ms)]
+            .iter()
+            .map(move |frame| frame[band].into())
     }
 }

@@ -2,11 +2,12 @@
 
 use std::sync::LazyLock;
 
-use super::envelope::Envelope;
+use super::envelope::{Envelope, WIDE_RATE_HZ};
 use super::spectra::{self, CEPSTRA, POWERS};
 use super::states::{Beat, cycle_ms, typical};
 use super::{contrasts, texture};
 use crate::learn::stats::{mean, sd};
+use crate::signal::audio::Sound;
 use crate::signal::lanes::sum_of;
 use crate::signal::moments::Moments;
 
@@ -69,9 +70,9 @@ fn by_beat(samples: &[f32], beat: &Beat) -> [f64; BY_BEAT.len()] {
     values
 }
 
-/// A value for each of [`NAMES`], or `None` with too few beats. `envelope` is that of `samples`,
-/// and `unfiltered` is the same sound with its whole band.
-pub fn measure(samples: &[f32], unfiltered: &[f32], envelope: &Envelope, beats: &[Beat]) -> Option<Vec<f32>> {
+/// A value for each of [`NAMES`], or `None` with too few beats. The published features come from
+/// `samples`, at 1000 Hz, and the extra ones from `sound`, which is the same recording unfiltered.
+pub fn measure(samples: &[f32], sound: &Sound, beats: &[Beat]) -> Option<Vec<f32>> {
     if beats.len() < MIN_BEATS {
         return None;
     }
@@ -89,8 +90,10 @@ pub fn measure(samples: &[f32], unfiltered: &[f32], envelope: &Envelope, beats: 
     for state in 0..4 {
         values.extend((0..CEPSTRA).map(|at| typical(&spectra, |beat| beat[state].1[at].into())));
     }
-    values.extend(contrasts::measure(envelope, beats));
-    values.extend(texture::measure(unfiltered, envelope));
+    let wide = sound.resampled(WIDE_RATE_HZ).samples;
+    let envelope = Envelope::fine(&wide);
+    values.extend(contrasts::measure(&envelope, beats));
+    values.extend(texture::measure(&wide, &envelope));
     let values: Vec<f32> = values.into_iter().map(|value| value as f32).collect();
     values.iter().all(|value| value.is_finite()).then_some(values)
 }

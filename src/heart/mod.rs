@@ -2,6 +2,7 @@
 //!
 //! [`check`] is the whole path. Its time and memory grow in step with the length of the sound.
 
+mod classifier;
 mod contrasts;
 pub mod dataset;
 pub mod envelope;
@@ -72,7 +73,7 @@ pub fn accuracy_sentence() -> String {
 /// A segmented recording.
 pub struct Recording {
     samples: Vec<f32>,
-    unfiltered: Vec<f32>,
+    wide: Sound,
     envelope: Envelope,
     beats: Vec<Beat>,
     pub spans: Vec<Span>,
@@ -82,18 +83,18 @@ pub struct Recording {
 
 impl Recording {
     pub fn new(sound: &Sound, segmenter: &Segmenter) -> Recording {
-        let sound = sound.resampled(envelope::RATE_HZ);
-        let samples = envelope::prepare(&sound);
+        let wide = sound.resampled(envelope::WIDE_RATE_HZ);
+        let samples = envelope::prepare(&wide);
         let envelope = Envelope::of(&samples);
         let found = segmenter.segment(&envelope, samples.len());
         let beats = states::beats(&found.spans);
         let fault = quality::fault(&samples, &envelope, &beats, found.evidence);
-        Recording { samples, unfiltered: sound.samples, envelope, beats, spans: found.spans, fault }
+        Recording { samples, wide, envelope, beats, spans: found.spans, fault }
     }
 
     /// A value for each of [`features::NAMES`], or `None` with too few beats.
     pub fn features(&self) -> Option<Vec<f32>> {
-        features::measure(&self.samples, &self.unfiltered, &self.envelope, &self.beats)
+        features::measure(&self.samples, &self.wide, &self.beats)
     }
 
     pub fn check(&self, model: &Model) -> Check {

@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
+use super::classifier::{Classifier, Columns};
 use super::features::NAMES;
-use crate::learn::forest::{Forest, Settings};
 use crate::learn::validate::auroc;
 
 /// The classes are balanced for training, so this weighs the two kinds of error equally.
@@ -87,9 +87,7 @@ pub struct Model {
     pub recordings: usize,
     /// The strictest first.
     pub validations: Vec<Validation>,
-    pub settings: Settings,
-    pub features: Vec<String>,
-    pub(super) forest: Forest,
+    pub(super) classifier: Classifier,
 }
 
 impl Model {
@@ -102,8 +100,8 @@ impl Model {
         let model: Model =
             serde_json::from_slice(bytes).context("this is not a model from `steady heart train`")?;
         ensure!(model.format == FORMAT, "the model is from another version of steady; train it again");
-        ensure!(model.forest.fits(model.features.len()), "the model is damaged; train it again");
-        for name in &model.features {
+        ensure!(model.classifier.is_whole(), "the model is damaged; train it again");
+        for name in model.classifier.needs() {
             ensure!(
                 NAMES.contains(name),
                 "the model needs {name:?}, which `steady heart features` does not measure"
@@ -114,8 +112,8 @@ impl Model {
 
     /// The probability of abnormal, from a value for each of [`NAMES`].
     pub(super) fn probability(&self, values: &[f32]) -> f64 {
-        let value = |name| NAMES.iter().position(|known| known == name).map_or(0.0, |at| values[at]);
-        self.forest.probability(&self.features.iter().map(value).collect::<Vec<f32>>())
+        static COLUMNS: LazyLock<Columns> = LazyLock::new(|| Columns::of(&NAMES));
+        self.classifier.probability(&COLUMNS, values)
     }
 
     /// How far to trust a verdict, for showing beside it.

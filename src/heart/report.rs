@@ -58,7 +58,8 @@ impl Study<'_> {
             })
         });
         let importances = self.fitted.ranked.iter().enumerate().map(|(place, one)| {
-            let (name, selected) = (data.names[one.feature].as_str(), place < model.features.len());
+            let (name, selected) =
+                (data.names[one.feature].as_str(), place < model.classifier.main.features.len());
             vec![name.into(), one.importance.into(), one.stability.into(), selected.into()]
         });
         let grid = self.fitted.grid.iter().map(|(one, auroc)| {
@@ -114,7 +115,7 @@ impl Study<'_> {
     }
 
     fn importances(&self) -> Plot {
-        let shown = &self.fitted.ranked[..self.model.features.len().min(MOST_BARS)];
+        let shown = &self.fitted.ranked[..self.model.classifier.main.features.len().min(MOST_BARS)];
         let places = || (0..).map(|place| -f64::from(place)).zip(shown);
         let names = places()
             .map(|(y, one)| (y, format!("{} {:.0}%", self.data.names[one.feature], 100.0 * one.stability)));
@@ -148,7 +149,7 @@ impl fmt::Display for Study<'_> {
                 "There is no subject column, so held-out recordings flatter the model if anyone has several."
             )?;
         }
-        let kept = &self.fitted.ranked[..self.model.features.len()];
+        let kept = &self.fitted.ranked[..self.model.classifier.main.features.len()];
         let stable = kept.iter().filter(|one| one.stability >= 0.8).count();
         writeln!(
             out,

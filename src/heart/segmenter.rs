@@ -132,7 +132,7 @@ impl Segmenter {
 
 /// Each band against its local mean, in units of the local spread. That removes the gain, the
 /// microphone's response and slow changes of contact.
-pub(super) fn relative_levels(Envelope(frames): &Envelope) -> Vec<[f32; BANDS]> {
+pub(super) fn relative_levels(Envelope { frames, .. }: &Envelope) -> Vec<[f32; BANDS]> {
     let mut sums = vec![([0.0f64; BANDS], 0.0f64)];
     for (at, frame) in frames.iter().enumerate() {
         let (levels, squares) = sums[at];

@@ -83,8 +83,8 @@ impl Periodogram {
     }
 
     /// There is one more edge than bands. A band holds its lower edge.
-    pub fn bands<const N: usize>(&self, edges_hz: &[usize]) -> [f32; N] {
-        let bin = |edge: usize| (edges_hz[edge] * self.size()).div_ceil(RATE_HZ as usize);
+    pub fn bands<const N: usize>(&self, edges_hz: &[usize], rate_hz: u32) -> [f32; N] {
+        let bin = |edge: usize| (edges_hz[edge] * self.size()).div_ceil(rate_hz as usize);
         std::array::from_fn(|band| sum(&self.0[bin(band)..bin(band + 1)]))
     }
 }
@@ -93,5 +93,5 @@ pub fn measure(samples: &[f32]) -> ([f32; POWERS], [f32; CEPSTRA]) {
     let power = Periodogram::of(samples);
     let filters = Plan::of(power.size()).filters.each_ref();
     let mels = filters.map(|(first, weights)| (dot(&power.0[*first..], weights) + FAINTEST_POWER).ln());
-    (power.bands(&EDGES_HZ), COSINES.map(|row| dot(&row, &mels)))
+    (power.bands(&EDGES_HZ, RATE_HZ), COSINES.map(|row| dot(&row, &mels)))
 }

@@ -8,10 +8,11 @@ use clap::builder::RangedU64ValueParser;
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
+use super::classifier::{Classifier, Columns, Fallback, Member, Training};
 use super::dataset::Dataset;
 use super::model::{FORMAT, HeldOut, Model, Scores, Validation};
+use crate::learn::forest::Settings;
 use crate::learn::forest::search::{Ranked, rank, tune};
-use crate::learn::forest::{Cases, Forest, Settings};
 use crate::learn::validate::{seeded, stratified_folds};
 
 const FOLDS: usize = 5;
@@ -49,7 +50,7 @@ pub struct Options {
     #[arg(long, value_name = "N", default_value_t = 50, value_parser = count(1000))]
     pub repeats: usize,
     /// The size of the forest
-    #[arg(long, value_name = "N", default_value_t = 200, value_parser = count(2000))]
+    #[arg(long, value_name = "N", default_value_t = 150, value_parser = count(2000))]
     pub trees: usize,
     /// The same seed gives the same model
     #[arg(long, default_value_t = 42)]
@@ -70,33 +71,25 @@ fn share(text: &str) -> Result<f64, &'static str> {
 pub(super) struct Fitted {
     pub ranked: Vec<Ranked>,
     pub grid: Vec<(Settings, Option<f64>)>,
-    kept: Vec<usize>,
     recordings: usize,
-    forest: Forest,
-}
-
-fn pick(row: &[f32], features: &[usize]) -> Vec<f32> {
-    features.iter().map(|&at| row[at]).collect()
+    classifier: Classifier,
 }
 
 impl Fitted {
     fn on(data: &Dataset, rows: &[usize], options: &Options) -> Result<Fitted> {
-        let rows = balance(data, rows, options)?;
-        let (abnormal, groups): (Vec<bool>, Vec<usize>) =
-            rows.iter().map(|&row| (data.abnormal[row], data.subjects[row])).unzip();
-        let cases = |features: &[usize]| {
-            Cases::new(
-                &rows.iter().map(|&row| pick(&data.rows[row], features)).collect::<Vec<_>>(),
-                &abnormal,
-            )
+        let (rows, &Options { top, repeats, trees, seed, .. }) = (balance(data, rows, options)?, options);
+        let training = Training {
+            names: &data.names,
+            rows: rows.iter().map(|&row| &data.rows[row][..]).collect(),
+            abnormal: rows.iter().map(|&row| data.abnormal[row]).collect(),
+            subjects: rows.iter().map(|&row| data.subjects[row]).collect(),
         };
-        let all = Vec::from_iter(0..data.names.len());
-        let ranked = rank(&cases(&all), &groups, options.top, options.repeats, options.seed);
-        let kept: Vec<usize> = ranked.iter().take(options.top).map(|one| one.feature).collect();
-        let cases = cases(&kept);
-        let grid = tune(&cases, &groups, options.trees, options.seed);
-        let forest = Forest::fit(&cases, &Vec::from_iter(0..rows.len()), grid[0].0, options.seed);
-        Ok(Fitted { ranked, grid, kept, recordings: BTreeSet::from_iter(rows).len(), forest })
+        let ranked = rank(&training.cases(&data.names), &training.subjects, top, repeats, seed);
+        let kept: Vec<String> = ranked.iter().take(top).map(|one| data.names[one.feature].clone()).collect();
+        let grid = tune(&training.cases(&kept), &training.subjects, trees, seed);
+        let main = Member::fit(&training, kept, grid[0].0, seed);
+        let classifier = Classifier { main, fallback: Fallback::fit(&training, trees, seed) };
+        Ok(Fitted { ranked, grid, recordings: BTreeSet::from_iter(rows).len(), classifier })
     }
 }
 
@@ -171,6 +164,7 @@ impl<'a> Study<'a> {
         let people = if data.has_subjects { HeldOut::Subjects } else { HeldOut::Recordings };
         plans.push((people, splits(&data.subjects, &data.abnormal, FOLDS, options)));
 
+        let columns = Columns::of(&data.names);
         let (mut validations, mut predictions, mut tested) = (Vec::new(), Vec::new(), None);
         for (held_out, splits) in plans {
             let mut made = Vec::new();
@@ -182,8 +176,7 @@ impl<'a> Study<'a> {
                     (0..data.rows.len()).filter(|&row| !unseen.contains(&data.subjects[row])).collect();
                 let fitted = Fitted::on(data, &rest, options)
                     .with_context(|| format!("with {} held out", held_out.name()))?;
-                let probability =
-                    |row: usize| fitted.forest.probability(&pick(&data.rows[row], &fitted.kept));
+                let probability = |row: usize| fitted.classifier.probability(&columns, &data.rows[row]);
                 made.extend(held.iter().map(|&row| Prediction { row, split, probability: probability(row) }));
                 tested = tested.or((options.module == Module::TrainTest).then_some(fitted));
             }
@@ -207,9 +200,7 @@ impl<'a> Study<'a> {
             options: options.clone(),
             recordings: fitted.recordings,
             validations,
-            settings: fitted.grid[0].0,
-            features: fitted.kept.iter().map(|&at| data.names[at].clone()).collect(),
-            forest: fitted.forest.clone(),
+            classifier: fitted.classifier.clone(),
         };
         Ok(Study { model, data, fitted, predictions })
     }

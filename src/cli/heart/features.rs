@@ -11,10 +11,11 @@ use rayon::prelude::*;
 use super::{MAX_TABLE_BYTES, WhichSegmenter};
 use crate::cli::shared::load;
 use crate::cli::sounds::each_sound;
-use crate::heart::envelope::Envelope;
+use crate::heart::envelope::RATE_HZ;
 use crate::heart::features::{MIN_BEATS, NAMES, PUBLISHED, measure};
 use crate::heart::tables::{self, Reference, record_name};
 use crate::heart::{Recording, states};
+use crate::signal::audio::Sound;
 use crate::wire::rows::{Cell, Format, Rows};
 
 #[derive(clap::Args)]
@@ -113,7 +114,7 @@ fn from_rows(states: &Path, amplitudes: &Path, references: Option<&[Reference]>)
     }
     let one = |at: usize| {
         let values =
-            measure(&sounds[at], &sounds[at], &Envelope::of(&sounds[at]), &states::beats(&spans[at].1));
+            measure(&sounds[at], &Sound::new(RATE_HZ, sounds[at].clone()), &states::beats(&spans[at].1));
         if values.is_none() {
             eprintln!("{states}: row {} has no features, which need {MIN_BEATS} whole beats", at + 1);
         }
