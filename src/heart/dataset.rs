@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use super::tables::{LABEL, NormalCode, RECORD, SOURCE, SUBJECT, group, is_abnormal, read_value};
 use crate::wire::table::Table;
@@ -65,7 +65,11 @@ impl Dataset {
                 "there are more than {MAX_CELLS} values; use fewer rows"
             );
             code.check(&row, label)?;
-            let values: Vec<f32> = columns.iter().map(|&at| read_value(&row, at)).collect::<Result<_>>()?;
+            let values: Vec<f32> = columns
+                .iter()
+                .map(|&at| read_value(&row, at))
+                .collect::<Result<_>>()
+                .context("every column but the label, file, subject and source is a feature")?;
             let content = || values.iter().flat_map(|value| value.to_le_bytes()).collect();
             let (who, next) = (group(&row, subject)?.map_or_else(content, String::into_bytes), numbers.len());
             data.subjects.push(*numbers.entry(who).or_insert(next));

@@ -109,7 +109,8 @@ impl Segmenter {
             path.stretches.iter().map(span).collect()
         };
         let mut paths = RATES.map(|rate| {
-            let ejection_ms = self.timing.ejection_ms * (60.0 / rate).sqrt();
+            // In a racing heart, ejection stops at about half of the cycle.
+            let ejection_ms = (self.timing.ejection_ms * (60.0 / rate).sqrt()).min(30_000.0 / rate);
             decode(&evidence, &self.timing.durations(60_000.0 / rate, ejection_ms, 0.1 * ejection_ms))
         });
         paths.sort_by(|a, b| b.score.total_cmp(&a.score));

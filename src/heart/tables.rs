@@ -67,8 +67,12 @@ pub struct Reference {
 /// A REFERENCE.csv: record and label without a header, or named columns.
 pub fn read_references(bytes: &[u8]) -> Result<Vec<Reference>> {
     let mut table = Table::open(bytes, &[&RECORD[..], &LABEL].concat())?;
-    let (record, label) =
-        if table.has_header() { (table.require(&RECORD)?, table.require(&LABEL)?) } else { (0, 1) };
+    let (record, label) = if table.has_header() {
+        let hint = "the first row is neither a record with its label nor a usable header";
+        (table.require(&RECORD).context(hint)?, table.require(&LABEL).context(hint)?)
+    } else {
+        (0, 1)
+    };
     let (subject, source) = (table.find(&SUBJECT)?, table.find(&SOURCE)?);
     let (mut references, mut lines, mut code) = (Vec::new(), BTreeMap::new(), NormalCode::default());
     while let Some(row) = table.next_row()? {
@@ -80,6 +84,7 @@ pub fn read_references(bytes: &[u8]) -> Result<Vec<Reference>> {
         let (subject, source) = (group(&row, subject)?, group(&row, source)?);
         references.push(Reference { record: name, abnormal: is_abnormal(&row, label)?, subject, source });
     }
+    ensure!(!references.is_empty(), "there are no labels below the header");
     Ok(references)
 }
 

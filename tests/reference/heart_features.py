@@ -3,6 +3,7 @@
     heart_features.py STATES AMPLITUDES
 """
 
+import itertools
 import sys
 
 import numpy as np
@@ -16,7 +17,7 @@ def spectral(part):
     size = max(256, 2 ** int(np.ceil(np.log2(len(part)))))
     hz, density = signal.periodogram(part, 1000, "hamming", size)
     power = density * 1000 / size
-    bands = [power[(hz >= low) & (hz < high)].sum() for low, high in zip(EDGES, EDGES[1:])]
+    bands = [power[(hz >= low) & (hz < high)].sum() for low, high in itertools.pairwise(EDGES)]
     mels = [power @ np.interp(hz, CORNERS[at : at + 3], [0, 1, 0]) for at in range(20)]
     return [*bands, *fft.dct(np.log(mels), norm="ortho")[1:13]]
 

@@ -13,7 +13,7 @@ from scipy.io import wavfile
 
 folder, random, count = Path(sys.argv[1]), np.random.default_rng(int(sys.argv[2])), int(sys.argv[3])
 RATE = 4000
-WORDS = "the a my heart doctor morning walked garden today quietly window seven blue table is not and over".split()
+WORDS = ["the", "my", "heart", "doctor", "morning", "walked", "garden", "today", "window", "seven", "blue", "is", "not"]
 CHANTS = ["lub dub, ", "boom boom. ", "one, two, ", "ba ", "mum mum, "]
 
 
