@@ -12,6 +12,11 @@ const MIN_BEATS: usize = 3;
 const SILENT: f32 = 0.01;
 /// A clear heartbeat has 10 to 20, and steady noise or random knocks about -5.
 const MIN_EVIDENCE: f64 = 1.0;
+/// Over the whole recording. A few random knocks can fall into a rhythm by chance.
+const MIN_TOTAL_EVIDENCE: f64 = 20.0;
+/// Sounds that rise this far cannot blame a poor rhythm on noise, and need more evidence.
+const LOUD_RISE_DB: f64 = 28.0;
+const MIN_LOUD_EVIDENCE: f64 = 8.0;
 /// How far both sounds must rise above the quiet. The chance peaks of noise reach about 6 dB.
 const MIN_RISE_DB: f64 = 7.0;
 /// How far both must rise above systole, in some band. One swell a cycle, such as a breath, does not.
@@ -29,7 +34,8 @@ pub fn fault(samples: &[f32], envelope: &Envelope, beats: &[Beat], evidence: f64
     if max_of(samples, f32::abs) < SILENT {
         return Some("the recording is silent; check that the microphone is connected and allowed");
     }
-    if beats.len() < MIN_BEATS || evidence < MIN_EVIDENCE {
+    let needed = MIN_EVIDENCE.max(MIN_TOTAL_EVIDENCE * 1000.0 / samples.len() as f64);
+    if beats.len() < MIN_BEATS || evidence < needed {
         return Some(NO_HEARTBEAT);
     }
     let peak =
@@ -50,7 +56,7 @@ pub fn fault(samples: &[f32], envelope: &Envelope, beats: &[Beat], evidence: f64
     if rise(0).min(rise(2)) < MIN_RISE_DB {
         return Some("the two heart sounds do not stand out from the noise; record again in a quiet room");
     }
-    None
+    (rise(0).max(rise(2)) > LOUD_RISE_DB && evidence < MIN_LOUD_EVIDENCE).then_some(NO_HEARTBEAT)
 }
 
 /// Whether S1 and S2 are two sounds, with a lull between. If not, this is a loud murmur or no heart
