@@ -1,7 +1,7 @@
 //! Whether a recording holds a heartbeat that is clear enough to judge.
 
 use super::envelope::{BANDS, Envelope, WHOLE_BAND};
-use super::states::{Beat, typical};
+use super::states::{Beat, cycle_ms, typical};
 use crate::signal::lanes::max_of;
 
 /// A little under the 5 s of the shortest recordings that the models were fitted on.
@@ -17,6 +17,8 @@ const MIN_TOTAL_EVIDENCE: f64 = 20.0;
 /// Sounds that rise this far cannot blame a poor rhythm on noise, and need more evidence.
 const LOUD_RISE_DB: f64 = 28.0;
 const MIN_LOUD_EVIDENCE: f64 = 8.0;
+/// Except in cycles shorter than this, whose sounds crowd each other and give less.
+const RACING_MS: f64 = 400.0;
 /// How far both sounds must rise above the quiet. The chance peaks of noise reach about 6 dB.
 const MIN_RISE_DB: f64 = 7.0;
 /// How far both must rise above systole, in some band. One swell a cycle, such as a breath, does not.
@@ -56,7 +58,8 @@ pub fn fault(samples: &[f32], envelope: &Envelope, beats: &[Beat], evidence: f64
     if rise(0).min(rise(2)) < MIN_RISE_DB {
         return Some("the two heart sounds do not stand out from the noise; record again in a quiet room");
     }
-    (rise(0).max(rise(2)) > LOUD_RISE_DB && evidence < MIN_LOUD_EVIDENCE).then_some(NO_HEARTBEAT)
+    let is_loud = rise(0).max(rise(2)) > LOUD_RISE_DB && typical(beats, cycle_ms) >= RACING_MS;
+    (is_loud && evidence < MIN_LOUD_EVIDENCE).then_some(NO_HEARTBEAT)
 }
 
 /// Whether S1 and S2 are two sounds, with a lull between. If not, this is a loud murmur or no heart
