@@ -100,12 +100,15 @@ pub fn persistent_tremor(results: &[WindowResult]) -> impl Iterator<Item = crate
     results.iter().filter(move |_| persists).filter_map(|window| window.tremor)
 }
 
-/// A lone walking window is more often a chore than a walk. One at the minute's edge counts, since
-/// its walk may go on in the next.
+/// A shorter run of walking windows is more often a chore than a walk. One at the minute's edge
+/// counts, since its walk may go on in the next.
 pub fn walking(results: &[WindowResult]) -> usize {
     let at_edge = |window: &WindowResult| [0, MINUTE - HOP].contains(&window.start.rem_euclid(MINUTE));
     let walks = runs(results, |window| window.context == Context::Walking);
-    walks.filter(|run| run.len() > 1 || at_edge(&run[0])).map(<[_]>::len).sum()
+    walks
+        .filter(|run| run.len() >= PERSISTENT_WINDOWS || at_edge(&run[0]) || at_edge(&run[run.len() - 1]))
+        .map(<[_]>::len)
+        .sum()
 }
 
 /// Tremor amplitude in words. At 5 Hz the limits are swings of about 1 mm, 4 mm and 1.5 cm at the

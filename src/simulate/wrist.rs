@@ -38,6 +38,8 @@ struct Wave {
     swell: f32,
     /// …at this rate.
     swell_hz: f32,
+    /// Its phase wanders by this many cycles, so that it keeps no rhythm.
+    stray: f32,
 }
 
 /// One episode's movement.
@@ -60,14 +62,16 @@ impl Motion {
         };
         let (pace, size) = if episode.slow { (0.55, 0.45) } else { (1.0, 1.0) };
         let mut waves = Vec::new();
-        let steady = |size_g, hz, phase| Wave { size_g, hz, phase, swell: 0.08, swell_hz: 0.13 };
+        let steady = |size_g, hz, phase| Wave { size_g, hz, phase, swell: 0.08, swell_hz: 0.13, stray: 0.0 };
         let mut irregular = |count: usize, band: Range<f32>, g: f32, swell: f32| {
             waves.extend((0..count).map(|_| Wave {
-                size_g: std::array::from_fn(|_| between(-g, g)),
+                // Hands work mostly across gravity; it is steps that go up and down.
+                size_g: [1.2, 1.2, 0.3].map(|share| share * between(-g, g)),
                 hz: between(band.start, band.end),
                 phase: between(0.0, TAU),
                 swell,
                 swell_hz: between(0.1, 0.35),
+                stray: 0.3 * pace,
             }));
         };
         match episode.doing {
@@ -120,7 +124,8 @@ impl Motion {
         let wander = 0.015 * sine(0.09 * seconds);
         for wave in &self.waves {
             let swell = 1.0 + wave.swell * sine(wave.swell_hz * seconds + wave.phase);
-            let value = swell * sine(wave.hz * (seconds + wander) + wave.phase / TAU);
+            let stray = wave.stray * sine(1.7 * wave.swell_hz * seconds + 3.0 * wave.phase);
+            let value = swell * sine(wave.hz * (seconds + wander) + wave.phase / TAU + stray);
             (0..3).for_each(|axis| g[axis] += wave.size_g[axis] * value);
         }
         std::array::from_fn(|axis| g[axis] + NOISE_G * (chance(self.seed, t, axis as u64) - 0.5))
