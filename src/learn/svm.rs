@@ -4,10 +4,11 @@ use anyhow::{Result, ensure};
 use linfa::dataset::{DatasetBase, Pr};
 use linfa::traits::Fit;
 use multiversion::multiversion;
+use multiversion::target::target_cfg_f;
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
-use crate::signal::lanes::{LANES, dot, sum};
+use crate::signal::lanes::{LANES, dot, multiply_add, sum};
 
 /// linfa holds the whole kernel matrix: 72 MB at this many rows.
 pub const MAX_ROWS: usize = 3000;
@@ -97,17 +98,21 @@ impl Kernel {
 }
 
 /// AVX2 is chosen at run time on x86-64. NEON is part of every aarch64 build.
-#[multiversion(targets("x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx2+fma"))]
 fn weighted_sum(tiles: &[Line], rate: f32, input: &[f32]) -> f32 {
+    let has_fma = target_cfg_f!(target_feature = "fma");
     let own = -rate * dot(input, input);
     let mut sums = [0.0; TILE];
     for tile in tiles.chunks_exact(input.len() + 2) {
         let mut exponents = tile[1].0;
         for (line, value) in tile[2..].iter().zip(input) {
-            exponents.iter_mut().zip(&line.0).for_each(|(exponent, term)| *exponent += term * value);
+            exponents
+                .iter_mut()
+                .zip(&line.0)
+                .for_each(|(exponent, term)| *exponent = multiply_add(has_fma, *term, *value, *exponent));
         }
         for ((sum, alpha), exponent) in sums.iter_mut().zip(&tile[0].0).zip(&exponents) {
-            *sum += alpha * exp2(exponent + own);
+            *sum = multiply_add(has_fma, *alpha, exp2(has_fma, exponent + own), *sum);
         }
     }
     sum(&sums)
@@ -115,7 +120,7 @@ fn weighted_sum(tiles: &[Line], rate: f32, input: &[f32]) -> f32 {
 
 /// 2^x for x ≤ 0 to about 2e-7, without a branch or a call.
 #[inline(always)]
-fn exp2(x: f32) -> f32 {
+fn exp2(has_fma: bool, x: f32) -> f32 {
     /// Adding this leaves the nearest integer in the low bits of the mantissa.
     const ROUNDER: f32 = 1.5 * (1 << 23) as f32;
     /// The series of 2^x: ln(2)^k / k!.
@@ -126,7 +131,7 @@ fn exp2(x: f32) -> f32 {
     let x = if x < 0.0 { x } else { 0.0 };
     let shifted = x + ROUNDER;
     let fraction = x - (shifted - ROUNDER);
-    let power = SERIES[1..].iter().fold(SERIES[0], |sum, term| sum * fraction + term);
+    let power = SERIES[1..].iter().fold(SERIES[0], |sum, term| multiply_add(has_fma, sum, fraction, *term));
     f32::from_bits(power.to_bits().wrapping_add(shifted.to_bits() << 23))
 }
 

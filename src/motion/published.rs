@@ -57,10 +57,12 @@ pub fn features(analysis: &Analysis, tools: &mut Tools) -> [f32; COUNT] {
     out[25] = power[peak] / (shape.mean * power.len() as f32 + TINY * TINY);
     out[26..30].copy_from_slice(&[shape.mean / BIN_HZ, shape.sd / BIN_HZ, shape.skewness, shape.kurtosis]);
     let mut jerk = [0.0; POINTS - 1];
-    for (n, jerk) in jerk.iter_mut().enumerate() {
-        let step = |axis: usize| (axes.fast[axis][n + 1] - axes.fast[axis][n]).powi(2);
-        *jerk = (step(0) + step(1) + step(2)).sqrt() * RATE_HZ;
+    for fast in &axes.fast {
+        for (square, (now, next)) in jerk.iter_mut().zip(fast.iter().zip(&fast[1..])) {
+            *square += (next - now) * (next - now);
+        }
     }
+    jerk.iter_mut().for_each(|square| *square = square.sqrt() * RATE_HZ);
     out[30..34].copy_from_slice(&Moments::of(&jerk).to_array());
     out[34] = analysis.energy.sqrt();
     out

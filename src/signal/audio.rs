@@ -4,7 +4,7 @@ use std::f64::consts::PI;
 
 use multiversion::multiversion;
 
-use super::lanes::{LANES, dot};
+use super::lanes::{LANES, dot, long_dot};
 
 /// The kernel reaches this many periods of the lower rate either way.
 const REACH: f64 = 28.0;
@@ -90,6 +90,7 @@ fn convert(input: &[f32], kernel: &Kernel) -> Vec<f32> {
         let row = &taps[(place % phases) as usize * width..][..width];
         let first = (place / phases) as isize + 1 - (width / 2) as isize;
         output.push(match usize::try_from(first).ok().and_then(|first| input.get(first..first + width)) {
+            Some(near) if width > 512 => long_dot(near, row),
             Some(near) => dot(near, row),
             None => {
                 let held = |at: isize| input[at.clamp(0, input.len() as isize - 1) as usize];

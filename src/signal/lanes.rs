@@ -1,15 +1,15 @@
 //! Reductions written over eight lanes, so that the compiler can vectorise them.
 //!
-//! The order of operations is fixed by the source, so every instruction set gives the same bits.
+//! The order of operations is fixed by the source, so results do not depend on the vector width.
 //! All are inlined, and take on the instruction set of a caller marked `#[multiversion]`.
 
 pub const LANES: usize = 8;
 
-/// Not inlined: given a tree of additions, the compiler vectorises that two
-/// lanes wide and then the loop before it likewise.
-#[inline(never)]
-pub fn total(lanes: [f32; LANES]) -> f32 {
-    ((lanes[0] + lanes[4]) + (lanes[2] + lanes[6])) + ((lanes[1] + lanes[5]) + (lanes[3] + lanes[7]))
+/// Summed in order. Given a tree of additions, the compiler vectorises it two lanes wide, and then
+/// the loop before it likewise.
+#[inline(always)]
+fn total(lanes: [f32; LANES]) -> f32 {
+    lanes.into_iter().sum()
 }
 
 #[inline(always)]
@@ -67,4 +67,23 @@ pub fn dot(a: &[f32], b: &[f32]) -> f32 {
         lanes.iter_mut().zip(a.iter().zip(b)).for_each(|(lane, (a, b))| *lane += a * b);
     }
     a_rest.iter().zip(b_rest).fold(total(lanes), |sum, (a, b)| sum + a * b)
+}
+
+/// For thousands of terms, where one running sum would keep each addition waiting for the last.
+#[inline(always)]
+pub fn long_dot(a: &[f32], b: &[f32]) -> f32 {
+    let whole = a.len().min(b.len()) / (4 * LANES) * (4 * LANES);
+    let mut lanes = [0.0; 4 * LANES];
+    for (a, b) in
+        a[..whole].as_chunks::<{ 4 * LANES }>().0.iter().zip(b[..whole].as_chunks::<{ 4 * LANES }>().0)
+    {
+        lanes.iter_mut().zip(a.iter().zip(b)).for_each(|(lane, (a, b))| *lane += a * b);
+    }
+    sum(&lanes) + dot(&a[whole..], &b[whole..])
+}
+
+/// a·b + c, in one instruction where the processor has it. Elsewhere that would be a slow call.
+#[inline(always)]
+pub fn multiply_add(has_fma: bool, a: f32, b: f32, c: f32) -> f32 {
+    if has_fma || cfg!(target_arch = "aarch64") { a.mul_add(b, c) } else { a * b + c }
 }

@@ -23,8 +23,9 @@ impl Moments {
             return Moments { mean, ..Moments::default() };
         }
         let scale = 1.0 / sd;
-        let skewness = sum_of(values, |value| ((value - mean) * scale).powi(3)) * share;
-        let kurtosis = sum_of(values, |value| ((value - mean) * scale).powi(4)) * share - 3.0;
+        let (score, square) = (|value: f32| (value - mean) * scale, |value: f32| value * value);
+        let skewness = sum_of(values, |value| square(score(value)) * score(value)) * share;
+        let kurtosis = sum_of(values, |value| square(square(score(value)))) * share - 3.0;
         Moments { mean, sd, skewness, kurtosis }
     }
 

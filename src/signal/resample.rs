@@ -8,7 +8,9 @@ use std::f64::consts::PI;
 use std::sync::LazyLock;
 
 use multiversion::multiversion;
+use multiversion::target::target_cfg_f;
 
+use super::lanes::multiply_add;
 use crate::sample::{COUNTS_PER_G, MILLISECOND, Micros, SECOND, Sample};
 
 /// Makes a 5 s window 128 points. Everything measured lies below 10 Hz, which a 20 Hz sensor also
@@ -141,7 +143,7 @@ const PADDED: usize = BLOCK_POINTS + 2 * LEAD;
 
 /// Sums of weighted x, y, z and of the weights. Points are taken eight output periods at a time:
 /// together they touch only 24 outputs, whose sums stay in registers.
-#[multiversion(targets("x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx2+fma"))]
 fn accumulate(points: &[Point], kernel: &[[f32; 4 * REACH]]) -> [[f32; PADDED]; 4] {
     let position = |point: &Point| {
         let since_lead = (i64::from(point.t) + BLOCK_SPAN * LEAD as i64 / BLOCK_POINTS as i64) as u64;
@@ -149,6 +151,7 @@ fn accumulate(points: &[Point], kernel: &[[f32; 4 * REACH]]) -> [[f32; PADDED]; 
             (since_lead * (BLOCK_POINTS * PHASES) as u64 + BLOCK_SPAN as u64 / 2) / BLOCK_SPAN as u64;
         phases as usize - PHASES / 2
     };
+    let has_fma = target_cfg_f!(target_feature = "fma");
     let mut sums = [[0.0; PADDED]; 4];
     let mut at = 0;
     while at < points.len() {
@@ -163,17 +166,10 @@ fn accumulate(points: &[Point], kernel: &[[f32; 4 * REACH]]) -> [[f32; PADDED]; 
             let taps = &kernel[position % PHASES][REACH - 1 - position / PHASES % REACH..][..3 * REACH];
             let (taps, weight) = (taps.as_chunks::<REACH>().0, stands_for as f32);
             // Written out, since the compiler keeps the sums in memory if it has a loop to index them in.
-            let add = |sums: &mut [[f32; REACH]; 3], value: f32| {
-                for lane in 0..REACH {
-                    sums[0][lane] += taps[0][lane] * value;
-                    sums[1][lane] += taps[1][lane] * value;
-                    sums[2][lane] += taps[2][lane] * value;
-                }
-            };
-            add(&mut local[0], point.value[0] * weight);
-            add(&mut local[1], point.value[1] * weight);
-            add(&mut local[2], point.value[2] * weight);
-            add(&mut local[3], weight);
+            spread(has_fma, &mut local[0], taps, point.value[0] * weight);
+            spread(has_fma, &mut local[1], taps, point.value[1] * weight);
+            spread(has_fma, &mut local[2], taps, point.value[2] * weight);
+            spread(has_fma, &mut local[3], taps, weight);
             at += 1;
         }
         for (sums, local) in sums.iter_mut().zip(local) {
@@ -184,6 +180,15 @@ fn accumulate(points: &[Point], kernel: &[[f32; 4 * REACH]]) -> [[f32; PADDED]; 
         }
     }
     sums
+}
+
+#[inline(always)]
+fn spread(has_fma: bool, sums: &mut [[f32; REACH]; 3], taps: &[[f32; REACH]], value: f32) {
+    for lane in 0..REACH {
+        sums[0][lane] = multiply_add(has_fma, taps[0][lane], value, sums[0][lane]);
+        sums[1][lane] = multiply_add(has_fma, taps[1][lane], value, sums[1][lane]);
+        sums[2][lane] = multiply_add(has_fma, taps[2][lane], value, sums[2][lane]);
+    }
 }
 
 /// The rate of sorted samples while they flow: pauses longer than two minutes, or than ten usual

@@ -83,14 +83,17 @@ impl Transformer {
     /// Σ a[n]·b[n + lag], summed over `pairs`. Lag `-k` is at index `PADDED - k`.
     #[inline(always)]
     pub fn correlation<const N: usize>(&mut self, pairs: [(&Spectrum, &Spectrum); N]) -> [f32; PADDED] {
-        for (k, bin) in self.bins.iter_mut().enumerate() {
-            let (mut re, mut im) = (0.0, 0.0);
-            for (a, b) in &pairs {
-                re += a.re[k] * b.re[k] + a.im[k] * b.im[k];
-                im += a.re[k] * b.im[k] - a.im[k] * b.re[k];
+        let mut product = Spectrum::default();
+        for (a, b) in pairs {
+            for k in 0..BINS {
+                product.re[k] += (a.re[k] * b.re[k] + a.im[k] * b.im[k]) / PADDED as f32;
+                product.im[k] += (a.re[k] * b.im[k] - a.im[k] * b.re[k]) / PADDED as f32;
             }
-            *bin = Complex32::new(re / PADDED as f32, im / PADDED as f32);
         }
+        self.bins
+            .iter_mut()
+            .enumerate()
+            .for_each(|(k, bin)| *bin = Complex32::new(product.re[k], product.im[k]));
         (self.bins[0].im, self.bins[POINTS].im) = (0.0, 0.0);
         let mut lags = [0.0; PADDED];
         self.inverse
