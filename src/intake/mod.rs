@@ -82,7 +82,11 @@ impl Intake {
     /// Takes a message from MQTT or HTTP. It waits while the queue is full or the store is failing.
     pub async fn message(&self, caller: &Caller, topic: &str, body: &[u8], wait: Wait) -> Receipt {
         let config = self.hub.config();
-        let route = config.routes.iter().find(|route| rumqttc::matches(topic, &route.topic));
+        // rumqttc panics on a topic whose first character is not ASCII, hence the added level.
+        let route = config
+            .routes
+            .iter()
+            .find(|route| rumqttc::matches(&format!("/{topic}"), &format!("/{}", route.topic)));
         let address = match route {
             Some(route) => Ok((route.subject.as_str(), route.device.as_str(), Kind::App(route.format))),
             None => Topic::parse(topic)

@@ -1,5 +1,7 @@
 //! Starting, refusing, holding, reloading and recovering.
 
+use std::io::Write;
+use std::net::TcpStream;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::UnixDatagram;
 
@@ -203,4 +205,53 @@ fn every_key_in_the_commented_config_is_real_and_a_typo_is_named_without_its_val
         "{message}"
     );
     assert_eq!(hub.command("run --no-such-flag").output().unwrap().status.code(), Some(2));
+}
+
+#[test]
+fn a_route_takes_a_topic_in_any_alphabet() {
+    let mut hub = Hub::new();
+    hub.configure(
+        "[[route]]\ntopic = \"été/+\"\nformat = \"home-assistant\"\nsubject = \"p\"\ndevice = \"band\"",
+    );
+    hub.start(&[]);
+    let mut client = Client::connect(&hub.mqtt, None).unwrap();
+    ["ünknown", "été/state"].iter().for_each(|topic| client.publish(topic, "1200").unwrap());
+    assert!(
+        hub.run("export activity --subject p").contains(",1200") && hub.run("status").contains("bad_topic")
+    );
+}
+
+#[test]
+fn clients_that_stall_flood_or_overrun_leave_a_wearer_unharmed() {
+    let hub = Hub::started();
+    let stall = |url: &str, beginning: &[u8]| {
+        let mut stream = TcpStream::connect(url.split_once("://").unwrap().1).unwrap();
+        stream.write_all(beginning).unwrap();
+        stream
+    };
+    let request = b"POST /ingest/s/watch/accel HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9999\r\n\r\n{";
+    let _stalled: Vec<_> =
+        (0..20).flat_map(|_| [stall(&hub.http, request), stall(&hub.mqtt, &[0x10, 100, 0])]).collect();
+    assert!(
+        Client::connect(&hub.mqtt, None)
+            .unwrap()
+            .publish("steady/big/watch/accel", vec![b' '; 33 << 20])
+            .is_err()
+    );
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            let (mut flood, body) = (Client::connect(&hub.mqtt, None).unwrap(), simulated(NEW_YEAR, 1));
+            for body in [&body[..], b"{"].into_iter().cycle().take(10_000) {
+                flood.publish_at_most_once("steady/flood/watch/accel", body).unwrap();
+            }
+            flood.publish("steady/flood/watch/accel", body).unwrap();
+        });
+        (0..30).for_each(|second| hub.send("p/watch/accel", simulated(NEW_YEAR + second * SECOND, 1)));
+    });
+    assert_eq!(
+        ["p", "flood"].map(|name| rows(&hub.run(&format!("export samples --subject {name}"))).len()),
+        [1500, 50]
+    );
+    let status = hub.run("status");
+    assert!(status.contains("5000 malformed") && status.contains("1 too_large"), "{status}");
 }
