@@ -92,13 +92,19 @@ def latency(folder: Path) -> None:
 
 def written(folder: Path) -> None:
     """Four minutes of one wearer by each broker, scaled to a day."""
-    with mosquitto() as port, Daemon(folder / "outside", port) as outside, Daemon(folder / "waits") as waits:
-        with running(outside.simulate("")), running(waits.simulate("")):
-            time.sleep(5)
-            before = [daemon.counter("io", "write_bytes") for daemon in (outside, waits)]
-            time.sleep(240)
-            for name, daemon, start in zip(["an outside broker", "a sender who waits"], (outside, waits), before):
-                row(f"Written for a wearer-day by {name}", f"{(daemon.counter('io', 'write_bytes') - start) * 360 / 1e6:.0f} MB")
+    with (
+        mosquitto() as port,
+        Daemon(folder / "outside", port) as outside,
+        Daemon(folder / "waits") as waits,
+        running(outside.simulate("")),
+        running(waits.simulate("")),
+    ):
+        time.sleep(5)
+        before = [daemon.counter("io", "write_bytes") for daemon in (outside, waits)]
+        time.sleep(240)
+        for name, daemon, start in zip(["an outside broker", "a sender who waits"], (outside, waits), before):
+            megabytes = (daemon.counter("io", "write_bytes") - start) * 360 / 1e6
+            row(f"Written for a wearer-day by {name}", f"{megabytes:.0f} MB")
 
 
 def wearers(folder: Path, count: int = 5000, seconds: int = 600) -> None:

@@ -13,7 +13,18 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from rig import ROOT, SHARED, STEADY, Daemon, cost, mosquitto, quietly, running, simulate, until
+from rig import (
+    ROOT,
+    SHARED,
+    STEADY,
+    Daemon,
+    cost,
+    mosquitto,
+    quietly,
+    running,
+    simulate,
+    until,
+)
 
 BASELINE = [sys.executable, str(ROOT / "benches/motion_baseline.py")]
 WEARERS, SECONDS = 100, 600

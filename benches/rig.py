@@ -10,6 +10,7 @@ import urllib.request
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Self
 
 ROOT = Path(__file__).resolve().parent.parent
 STEADY = os.environ.get("STEADY", str(ROOT / "target/release/steady"))
@@ -68,7 +69,7 @@ class Daemon:
     def output(self, *arguments: str) -> str:
         return subprocess.run(self.command(*arguments), check=True, capture_output=True, text=True).stdout
 
-    def __enter__(self) -> "Daemon":
+    def __enter__(self) -> Self:
         self.process = subprocess.Popen(self.command(*self.arguments), stderr=subprocess.DEVNULL)
         until(self.is_ready, pause=0.005)
         return self

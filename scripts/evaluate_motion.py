@@ -22,7 +22,7 @@ Piece = tuple[Array, Array]
 HELD_OUT = "--fitted" not in sys.argv
 SURPRISES = ["tremor_surprise", "dyskinesia_surprise", "bradykinesia_surprise"]
 RNG = np.random.default_rng(0)
-failures = []
+failures: list[str] = []
 
 
 def score(path: Path) -> pd.DataFrame:

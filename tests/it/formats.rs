@@ -44,6 +44,7 @@ fn the_database_config_and_models_of_format_1_open_whole() {
         let then = std::fs::read_to_string(fixture.join(format!("{table}.csv"))).unwrap();
         assert_holds(&hub.run(&format!("export {table} --subject p")), &then, table);
     }
+    assert_eq!(rows(&hub.run("export samples --subject q")).len(), 50, "these were still in the journal");
     let listed = ["subject list", "device list", "user list", "model list --subject p", "status --check"]
         .map(|command| hub.run(command))
         .concat();

@@ -6,6 +6,7 @@
 
 import json
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -84,7 +85,7 @@ def check_features(recording, scored):
 
 
 def check_decisions(scored, path):
-    model, table = json.load(open(path)), pd.read_csv(scored)
+    model, table = json.loads(Path(path).read_text()), pd.read_csv(scored)
     column = model["symptom"] + "_surprise"
     table = table[table[column].notna()]
     x = (table[model["features"]].to_numpy() - model["scaler"]["mean"]) / model["scaler"]["sd"]
