@@ -211,34 +211,67 @@ mod tests {
     use super::*;
     use crate::sample::Unit;
 
-    /// The largest error on a 0.2 g tone across gravity, against `expected` of that tone.
-    fn error(hz: f64, tone_hz: f64, jitter: f64, expected: f64) -> f64 {
-        let mut rng = StdRng::seed_from_u64(1);
-        let tone = |seconds: f64| 0.2 * (2.0 * PI * tone_hz * seconds).sin();
-        let samples: Vec<Sample> = (-400..1600)
+    fn tone(hz: f64, seconds: f64) -> f64 {
+        0.2 * (2.0 * PI * hz * seconds).sin()
+    }
+
+    /// A tone across gravity. Each sample is up to `jitter` of a period early or late.
+    fn sampled(hz: f64, tone_hz: f64, jitter: f64, seed: u64) -> Vec<Sample> {
+        let mut rng = StdRng::seed_from_u64(seed);
+        (-400..1600)
             .map(|i| (f64::from(i) + jitter * rng.random_range(-1.0..1.0)) / hz)
             .filter(|seconds| (-0.375..2.875).contains(seconds))
             .map(|seconds| {
-                Sample::new((seconds * 1e6) as Micros, [tone(seconds), 0.0, 1.0], Unit::G).unwrap()
+                Sample::new((seconds * 1e6) as Micros, [tone(tone_hz, seconds), 0.0, 1.0], Unit::G).unwrap()
             })
-            .collect();
-        let block = Resampler::default().block(0, [&samples, &[]]).unwrap();
+            .collect()
+    }
+
+    /// Each output's time in seconds, and its x.
+    fn resampled(samples: &[Sample]) -> Vec<(f64, f64)> {
+        let block = Resampler::default().block(0, [samples, &[]]).unwrap();
         assert!(block.xyz[2].iter().all(|&z| z == 1.0), "gravity must come through exactly");
-        let error = |(j, x): (usize, &f32)| (f64::from(*x) - expected * tone((j as f64 + 0.5) / 25.6)).abs();
-        block.xyz[0].iter().enumerate().map(error).fold(0.0, f64::max)
+        (0..).zip(block.xyz[0]).map(|(j, x)| ((f64::from(j) + 0.5) / 25.6, x.into())).collect()
     }
 
     #[test]
     fn a_tremor_keeps_its_amplitude_and_phase_at_every_rate() {
         for hz in [20.0, 25.0, 32.0, 50.0, 52.0, 100.0, 400.0] {
-            assert!(error(hz, 6.0, 0.0, 1.0) < 0.004, "{hz} Hz");
+            assert!(
+                resampled(&sampled(hz, 6.0, 0.0, 0)).iter().all(|&(t, x)| (x - tone(6.0, t)).abs() < 0.004),
+                "{hz} Hz"
+            );
         }
-        assert!(error(50.0, 6.0, 0.4, 1.0) < 0.015);
+    }
+
+    #[test]
+    fn jitter_costs_a_tremor_no_amplitude_and_adds_less_noise_than_straight_lines_would() {
+        for jitter in [0.1, 0.2, 0.4] {
+            // The truth, our value, and that of a straight line between the nearest samples.
+            let mut points = Vec::new();
+            for samples in (0..30).map(|seed| sampled(50.0, 6.0, jitter, seed)) {
+                points.extend(resampled(&samples).into_iter().map(|(t, x)| {
+                    let next = samples.partition_point(|sample| sample.t as f64 <= t * 1e6);
+                    let (a, b) = (samples[next - 1], samples[next]);
+                    [
+                        tone(6.0, t),
+                        x,
+                        a.g()[0] + (b.g()[0] - a.g()[0]) * (t * 1e6 - a.t as f64) / (b.t - a.t) as f64,
+                    ]
+                }));
+            }
+            let total = |term: fn(&[f64; 3]) -> f64| points.iter().map(term).sum::<f64>();
+            let gain = total(|[truth, x, _]| x * truth) / total(|[truth, ..]| truth * truth);
+            assert!((gain - 1.0).abs() < 0.02, "a gain of {gain} at {jitter}");
+            let ours = total(|[truth, x, _]| (x - truth).powi(2));
+            assert!(ours < total(|[truth, _, straight]| (straight - truth).powi(2)), "at {jitter}");
+        }
     }
 
     #[test]
     fn a_vibration_does_not_alias_into_the_tremor_band() {
-        assert!(error(100.0, 20.6, 0.0, 0.0) < 0.003);
-        assert!(error(400.0, 56.2, 0.0, 0.0) < 0.003);
+        for (hz, tone_hz) in [(100.0, 20.6), (400.0, 56.2)] {
+            assert!(resampled(&sampled(hz, tone_hz, 0.0, 0)).iter().all(|(_, x)| x.abs() < 0.003));
+        }
     }
 }
