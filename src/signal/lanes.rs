@@ -72,14 +72,18 @@ pub fn dot(a: &[f32], b: &[f32]) -> f32 {
 /// For thousands of terms, where one running sum would keep each addition waiting for the last.
 #[inline(always)]
 pub fn long_dot(a: &[f32], b: &[f32]) -> f32 {
-    let whole = a.len().min(b.len()) / (4 * LANES) * (4 * LANES);
-    let mut lanes = [0.0; 4 * LANES];
-    for (a, b) in
-        a[..whole].as_chunks::<{ 4 * LANES }>().0.iter().zip(b[..whole].as_chunks::<{ 4 * LANES }>().0)
-    {
-        lanes.iter_mut().zip(a.iter().zip(b)).for_each(|(lane, (a, b))| *lane += a * b);
+    let half = a.len().min(b.len()) / (2 * LANES) * LANES;
+    let chunks = |from: usize| {
+        a[from..][..half].as_chunks::<LANES>().0.iter().zip(b[from..][..half].as_chunks::<LANES>().0)
+    };
+    let (mut front, mut back) = ([0.0; LANES], [0.0; LANES]);
+    for ((a, b), (c, d)) in chunks(0).zip(chunks(half)) {
+        front.iter_mut().zip(a.iter().zip(b)).for_each(|(lane, (a, b))| *lane += a * b);
+        back.iter_mut().zip(c.iter().zip(d)).for_each(|(lane, (c, d))| *lane += c * d);
     }
-    sum(&lanes) + dot(&a[whole..], &b[whole..])
+    total(std::hint::black_box(front))
+        + total(std::hint::black_box(back))
+        + dot(&a[2 * half..], &b[2 * half..])
 }
 
 /// a·b + c, in one instruction where the processor has it. Elsewhere that would be a slow call.
