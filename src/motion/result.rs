@@ -48,9 +48,14 @@ pub const SURPRISE_STEPS: f32 = 1e4;
 /// The most steps that are stored of `motion_g` and of a tremor's amplitude: 6.5 g.
 const MOST_G: f32 = u16::MAX as f32 / MOTION_STEPS;
 
+/// The nearest whole number of steps.
+pub fn steps(value: f32, per_unit: f32) -> i32 {
+    (value * per_unit + 0.5f32.copysign(value)) as i32
+}
+
 impl WindowResult {
     pub fn rounded(self) -> WindowResult {
-        let round = |value: f32, steps: f32| ((value * steps + 0.5f32.copysign(value)) as i32) as f32 / steps;
+        let round = |value: f32, per_unit: f32| steps(value, per_unit) as f32 / per_unit;
         let amplitude = |g: f32| round(g.min(MOST_G), MOTION_STEPS);
         WindowResult {
             motion_g: amplitude(self.motion_g),

@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 
 use super::batch::Batch;
 use super::inputs::{MIN_SD_MINUTES, Scaling};
-use super::provenance::sha256;
 use super::series::{MINUTES_A_DAY, Usable};
 use super::{DAYS, Provenance, Representation, STUDY_WEEKS, Series, Variant};
 use crate::learn::lstm::{LANES, Lstm, Tape};
@@ -105,7 +104,7 @@ impl Model {
     pub(super) fn new(scorer: Scorer, provenance: Provenance) -> Self {
         let header = Header { format: FORMAT.to_owned(), version: VERSION };
         let mut model = Self { file: File { header, provenance, scorer }, id: String::new() };
-        model.id = sha256(model.to_json().as_bytes())[..12].to_owned();
+        model.id = crate::digest::hex(model.to_json().as_bytes())[..12].to_owned();
         model
     }
 

@@ -2,9 +2,9 @@
 
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 use super::STUDY_WEEKS;
+use crate::digest;
 use crate::learn::stats::Estimate;
 
 /// The simulated cohort that was published with the method, enhanced_fake_data.csv.
@@ -53,7 +53,7 @@ impl DataSource {
         mut sources: impl Iterator<Item = &'a str>,
         declared: Option<Origin>,
     ) -> Result<Self> {
-        let sha256 = sha256(bytes);
+        let sha256 = digest::hex(bytes);
         let says_so = |text: &str| SIMULATION_WORDS.iter().any(|word| text.to_lowercase().contains(word));
         let signs = [
             (sha256 == PUBLISHED_SIMULATION_SHA256, "it is the published simulation"),
@@ -108,8 +108,4 @@ impl Provenance {
             auroc.unwrap_or_default()
         )
     }
-}
-
-pub(super) fn sha256(bytes: &[u8]) -> String {
-    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
 }

@@ -5,7 +5,7 @@ use pco::standalone::{simple_compress, simple_decompress};
 use pco::{ChunkConfig, DeltaSpec, ModeSpec};
 
 use crate::motion::result::{
-    Context as Doing, HZ_STEPS, MOTION_STEPS, POSTURE_STEPS, SURPRISE_STEPS, WindowResult,
+    Context as Doing, HZ_STEPS, MOTION_STEPS, POSTURE_STEPS, SURPRISE_STEPS, WindowResult, steps,
 };
 use crate::motion::tremor::Tremor;
 use crate::motion::window::HOP;
@@ -135,10 +135,6 @@ pub fn decompress(minute: i64, mut body: &[u8]) -> Result<Vec<Sample>> {
     Ok((0..t.len())
         .map(|i| Sample { t: minute * MINUTE + Micros::from(t[i]), xyz: [x[i], y[i], z[i]] })
         .collect())
-}
-
-fn steps(value: f32, steps: f32) -> i32 {
-    (value * steps + 0.5f32.copysign(value)) as i32
 }
 
 fn push_surprises(body: &mut Vec<u8>, surprise: [Option<f32>; 3]) {
