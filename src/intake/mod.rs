@@ -39,26 +39,24 @@ const FUTURE_TOLERANCE: Micros = 10 * MINUTE;
 /// About three days at 50 Hz, for a hub whose own clock is behind.
 const MAX_HELD_BYTES: usize = 256 << 20;
 
-#[derive(Clone, Copy, PartialEq)]
-enum Kind<'a> {
-    Own(&'a str),
+#[derive(Clone, Copy)]
+enum Kind {
+    Own(message::Decode),
     App(Format),
     Audio(spot::Kind),
 }
 
-impl<'a> Kind<'a> {
-    fn named(name: &'a str) -> Result<Kind<'a>, Refusal> {
-        match name {
-            _ if message::decoder(name).is_some() => Ok(Kind::Own(name)),
-            _ => spot::Kind::from_name(name)
-                .map(Kind::Audio)
-                .or_else(|| Format::from_name(name).map(Kind::App))
-                .ok_or_else(|| {
-                    Reason::BadTopic.because(
-                        "the kind must be accel, activity, event, battery, voice, heart or an app's format",
-                    )
-                }),
-        }
+impl Kind {
+    fn named(name: &str) -> Result<Kind, Refusal> {
+        message::decoder(name)
+            .map(Kind::Own)
+            .or_else(|| spot::Kind::from_name(name).map(Kind::Audio))
+            .or_else(|| Format::from_name(name).map(Kind::App))
+            .ok_or_else(|| {
+                Reason::BadTopic.because(
+                    "the kind must be accel, activity, event, battery, voice, heart or an app's format",
+                )
+            })
     }
 }
 
@@ -113,7 +111,7 @@ impl Intake {
     async fn decode(
         &self,
         owner: [&str; 2],
-        kind: Kind<'_>,
+        kind: Kind,
         topic: &str,
         body: &[u8],
         wait: Wait,
@@ -125,9 +123,8 @@ impl Intake {
         }
         let arrived = Instant::now();
         match kind {
-            Kind::Own(name) => {
-                let record = message::decoder(name)
-                    .map_or_else(|| Err(Reason::BadTopic.because(name)), |decode| decode(body))?;
+            Kind::Own(decode) => {
+                let record = decode(body)?;
                 self.record(&*self.stream(owner, Origin::Device).await?, record, wait, arrived).await
             }
             Kind::Audio(kind) => self.recording(owner, kind, body, wait).await,

@@ -90,17 +90,17 @@ pub(super) async fn insert_sent(tx: &mut SqliteConnection, device: i64, event: &
 impl Store {
     /// Adds what the user enters. Returns how many were not there already.
     pub async fn add_events(&self, subject: &Subject, entries: &[Entry]) -> Result<u64> {
-        let query = "INSERT INTO events (t, until, kind, symptom, rating, text, key, subject) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)";
+        let query = "INSERT INTO events (t, until, kind, symptom, rating, text, key, subject)
+                     VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT DO NOTHING";
         let (mut tx, mut added) = (self.write().await?, 0);
         for entry in entries {
+            let key = entry.content_key();
             // What was removed or corrected may be entered afresh.
             let release =
                 "UPDATE events SET key = key || '/' || id WHERE subject = ? AND key = ? AND state != 'sent'";
-            sqlx::query(release).bind(subject.id).bind(entry.content_key()).execute(&mut *tx).await?;
-            let insert =
-                entry.bind(sqlx::query(sqlx::AssertSqlSafe(format!("{query} ON CONFLICT DO NOTHING"))));
-            added +=
-                insert.bind(entry.content_key()).bind(subject.id).execute(&mut *tx).await?.rows_affected();
+            sqlx::query(release).bind(subject.id).bind(&key).execute(&mut *tx).await?;
+            let insert = entry.bind(sqlx::query(query));
+            added += insert.bind(&key).bind(subject.id).execute(&mut *tx).await?.rows_affected();
         }
         tx.commit().await?;
         Ok(added)

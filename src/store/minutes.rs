@@ -42,10 +42,14 @@ pub(super) struct Rescoring<'a> {
 
 /// Scores some minutes of one device, from samples pushed in order.
 pub(super) struct Pass<'a> {
+    windower: Windower,
+    scored: Scored<'a>,
+}
+
+struct Scored<'a> {
     device: &'a Device,
     models: Models,
     minutes: RangeInclusive<i64>,
-    windower: Windower,
     results: Vec<WindowResult>,
 }
 
@@ -74,7 +78,10 @@ impl<'a> Rescoring<'a> {
             true => Models::built_in(),
             false => self.store.models_through(tx, Some(device.subject_id)).await?,
         };
-        Ok(Pass { device, models, minutes, windower: Windower::default(), results: Vec::new() })
+        Ok(Pass {
+            windower: Windower::default(),
+            scored: Scored { device, models, minutes, results: Vec::new() },
+        })
     }
 
     async fn setup_id(&mut self, tx: &mut SqliteConnection, setup: Setup) -> Result<i64> {
@@ -92,17 +99,20 @@ impl<'a> Rescoring<'a> {
 
 impl Pass<'_> {
     pub fn push(&mut self, rescoring: &mut Rescoring, samples: &[Sample]) {
-        let from = samples.partition_point(|sample| sample.t < self.minutes.start() * MINUTE - REACH_BACK);
-        let to = samples
-            .partition_point(|sample| sample.t < (self.minutes.end() + 1) * MINUTE - HOP + REACH_AHEAD);
-        let mut windower = std::mem::take(&mut self.windower);
-        windower.push(&samples[from..to], &mut rescoring.resampler, |window| {
-            self.score(&mut rescoring.scorer, window)
+        let from =
+            samples.partition_point(|sample| sample.t < self.scored.minutes.start() * MINUTE - REACH_BACK);
+        let to = samples.partition_point(|sample| {
+            sample.t < (self.scored.minutes.end() + 1) * MINUTE - HOP + REACH_AHEAD
         });
-        self.windower = windower;
+        let Pass { windower, scored } = self;
+        windower.push(&samples[from..to], &mut rescoring.resampler, |window| {
+            scored.add(&mut rescoring.scorer, window)
+        });
     }
+}
 
-    fn score(&mut self, scorer: &mut Scorer, window: &Window) {
+impl Scored<'_> {
+    fn add(&mut self, scorer: &mut Scorer, window: &Window) {
         let minute = minute_of(window.start);
         if self.minutes.contains(&minute) {
             self.results.push(scorer.score(
@@ -118,12 +128,11 @@ impl Pass<'_> {
 pub(super) async fn save(
     tx: &mut SqliteConnection,
     rescoring: &mut Rescoring<'_>,
-    mut pass: Pass<'_>,
+    Pass { windower, mut scored }: Pass<'_>,
 ) -> Result<u64> {
-    std::mem::take(&mut pass.windower)
-        .finish(&mut rescoring.resampler, |window| pass.score(&mut rescoring.scorer, window));
-    insert(tx, rescoring, pass.device, &pass.models, &pass.results, false).await?;
-    Ok(pass.results.len() as u64)
+    windower.finish(&mut rescoring.resampler, |window| scored.add(&mut rescoring.scorer, window));
+    insert(tx, rescoring, scored.device, &scored.models, &scored.results, false).await?;
+    Ok(scored.results.len() as u64)
 }
 
 async fn insert(

@@ -26,7 +26,7 @@ pub const TIMES: std::ops::Range<Micros> = 946_684_800 * SECOND..4_102_444_800 *
 /// Sprinters stay below this.
 const MAX_STEPS_A_SECOND: u32 = 6;
 
-type Decode = fn(&[u8]) -> Result<Record, Refusal>;
+pub type Decode = fn(&[u8]) -> Result<Record, Refusal>;
 
 /// `None` for a kind that is not one of these messages.
 pub fn decoder(kind: &str) -> Option<Decode> {
