@@ -4,6 +4,7 @@ use maud::{Markup, html};
 
 use super::axis::Scale;
 use super::{Color, Style, printable, round, text_width};
+use crate::signal::decimal::rounded;
 
 /// A rectangle in data coordinates. An infinite edge reaches the end of its axis.
 #[derive(Clone, Debug)]
@@ -201,5 +202,5 @@ fn polyline(places: impl IntoIterator<Item = (f64, f64)>) -> String {
 }
 
 fn share(opacity: f64) -> f64 {
-    if opacity.is_nan() { 0.0 } else { (opacity.clamp(0.0, 1.0) * 100.0).round() / 100.0 }
+    if opacity.is_nan() { 0.0 } else { rounded(opacity.clamp(0.0, 1.0), 2) }
 }

@@ -169,7 +169,7 @@ fn printable(text: &str) -> String {
 
 /// A coordinate to a tenth of a unit, which is finer than a screen shows.
 fn round(position: f64) -> f64 {
-    (position * 10.0).round() / 10.0 + 0.0
+    crate::signal::decimal::rounded(position, 1)
 }
 
 /// The usual width of 12-unit sans-serif text, a little on the wide side.

@@ -31,6 +31,7 @@ use states::{Beat, Span, cycle_ms, typical};
 pub use trace::Trace;
 
 use crate::signal::audio::Sound;
+use crate::signal::decimal::rounded;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -99,7 +100,7 @@ impl Recording {
 
     pub fn check(&self, model: &Model) -> Check {
         // Rounded first, so that the label agrees with the figure that is shown.
-        let probability = self.features().map(|values| (model.probability(&values) * 1e4).round() / 1e4);
+        let probability = self.features().map(|values| rounded(model.probability(&values), 4));
         let fault = self.fault.or(probability.is_none().then_some(quality::NO_HEARTBEAT));
         let probability = probability.unwrap_or(THRESHOLD);
         let is_blurred = || probability < THRESHOLD && !quality::has_two_sounds(&self.envelope, &self.beats);

@@ -2,6 +2,8 @@
 
 use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 
+pub use crate::signal::order::{median, quantile};
+
 /// An estimate with the ends of its confidence interval.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Estimate {
@@ -46,19 +48,6 @@ pub fn variance(values: &[f64]) -> Option<f64> {
 /// The sample standard deviation.
 pub fn sd(values: &[f64]) -> Option<f64> {
     variance(values).map(f64::sqrt)
-}
-
-/// The value below which `share` (0 to 1) of the values lie, interpolated linearly as NumPy does.
-pub fn quantile(values: &[f64], share: f64) -> Option<f64> {
-    let position = share.clamp(0.0, 1.0) * values.len().checked_sub(1)? as f64;
-    let mut values = values.to_vec();
-    let (_, &mut below, rest) = values.select_nth_unstable_by(position as usize, f64::total_cmp);
-    let above = rest.iter().copied().reduce(f64::min).unwrap_or(below);
-    Some(below + (above - below) * position.fract())
-}
-
-pub fn median(values: &[f64]) -> Option<f64> {
-    quantile(values, 0.5)
 }
 
 /// The mean of independent values, with Student's interval.

@@ -8,12 +8,13 @@ use serde::{Deserialize, Serialize};
 use super::calendar::Calendar;
 use super::minute::{Minute, State, Windows, minutes_of, persistent_tremor, surprises};
 use super::steps::{self, Interval};
-use super::walk::{Basis, Seen, Walk, hundredths};
+use super::walk::{Basis, Seen, Walk};
 use super::wear;
 use crate::learn::stats::{median, quantile};
 use crate::motion::result::{Context, WindowResult};
 use crate::motion::window::HOP;
 use crate::sample::{MINUTE, Micros};
+use crate::signal::decimal::rounded;
 
 /// A bout is 10 s of walking or more, and survives one window that is not.
 const BOUT_WINDOWS: usize = 4;
@@ -139,7 +140,7 @@ pub fn roll_up(
         day.walks.push(seen.walk(Basis::Stream));
     }
     let time = |minutes: &[Minute], count: &dyn Fn(&Minute) -> u8| {
-        hundredths(minutes_of(minutes.iter().map(|minute| u32::from(count(minute))).sum()))
+        rounded(minutes_of(minutes.iter().map(|minute| u32::from(count(minute))).sum()), 2)
     };
     let time_in =
         |holds: fn(State) -> bool| time(&timeline, &|minute| minute.windows * u8::from(holds(minute.state)));
@@ -149,29 +150,29 @@ pub fn roll_up(
         awake().flat_map(persistent_tremor).map(|tremor| (f64::from(tremor.g), f64::from(tremor.hz))).unzip();
     let spread = |symptom| {
         let values: Vec<f64> = awake().flat_map(|windows| surprises(windows, symptom)).collect();
-        let minutes = hundredths(minutes_of(values.len() as u32));
-        Some(Spread { median: fine(median(&values)?), p90: fine(quantile(&values, 0.9)?), minutes })
+        let minutes = rounded(minutes_of(values.len() as u32), 2);
+        Some(Spread {
+            median: rounded(median(&values)?, 4),
+            p90: rounded(quantile(&values, 0.9)?, 4),
+            minutes,
+        })
     };
     day.stream = Some(Stream {
         covered: time_in(|_| true),
         not_worn: time_in(|state| state == State::NotWorn),
         immobile: time_in(|state| state == State::Immobile),
         worn: time_in(State::is_worn),
-        worn_in_waking_hours: hundredths(seen.waking_covered),
+        worn_in_waking_hours: rounded(seen.waking_covered, 2),
         walking_bouts: bouts(row.iter().flat_map(|(windows, _)| *windows)),
         setup,
         setup_from,
         judged: time(&timeline[setup_from..], &|minute| minute.judged),
         tremor: time(&timeline[setup_from..], &|minute| minute.tremor),
-        tremor_g: median(&tremor_g).map(fine),
-        tremor_hz: median(&tremor_hz).map(hundredths),
+        tremor_g: median(&tremor_g).map(|g| rounded(g, 4)),
+        tremor_hz: median(&tremor_hz).map(|hz| rounded(hz, 2)),
         surprise: std::array::from_fn(spread),
     });
     Some((day, timeline))
-}
-
-fn fine(value: f64) -> f64 {
-    (value * 1e4).round() / 1e4
 }
 
 fn bouts<'a>(windows: impl Iterator<Item = &'a WindowResult>) -> u32 {

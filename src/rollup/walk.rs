@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::signal::decimal::rounded;
+
 /// ParaDigMa's valid day: 10 hours of wear in the waking hours.
 pub const COMPLETE_MINUTES: f64 = 600.0;
 
@@ -55,13 +57,9 @@ impl Seen {
         let scale = if complete { (self.waking_span / self.waking_covered).max(1.0) } else { 1.0 };
         Walk {
             basis,
-            walking_minutes: hundredths(self.waking_walk + self.other_walk),
-            ambulatory_minutes: hundredths((self.waking_walk * scale + self.other_walk).min(1440.0)),
+            walking_minutes: rounded(self.waking_walk + self.other_walk, 2),
+            ambulatory_minutes: rounded((self.waking_walk * scale + self.other_walk).min(1440.0), 2),
             complete,
         }
     }
-}
-
-pub fn hundredths(value: f64) -> f64 {
-    (value * 100.0).round() / 100.0
 }

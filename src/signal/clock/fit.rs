@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
-use super::median;
 use crate::sample::{Micros, SECOND};
+use crate::signal::order::lower_median;
 
 /// Crystals are within 100 ppm. The rest is room for a clock that runs off an RC oscillator.
 const MAX_DRIFT: f64 = 0.02;
@@ -54,7 +54,7 @@ impl Floors {
     pub fn slope(&self, reach: usize) -> Option<f64> {
         let closed = self.points.len().checked_sub(1).filter(|&closed| closed >= 4)?;
         let pairs = self.points.iter().zip(self.points.range((closed / 2).min(reach)..closed));
-        median(pairs.filter(|(a, b)| b.0 > a.0).map(|(a, b)| (b.1 - a.1) / (b.0 - a.0)))
+        lower_median(pairs.filter(|(a, b)| b.0 > a.0).map(|(a, b)| (b.1 - a.1) / (b.0 - a.0)))
     }
 
     /// The least delay that the latest stretches imply at `device_us`.

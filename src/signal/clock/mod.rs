@@ -31,9 +31,3 @@ pub struct Measured {
     /// Samples that were taken and did not arrive. An estimate if the device has no clock.
     pub lost: f64,
 }
-
-fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
-    let mut values: Vec<f64> = values.collect();
-    let middle = values.len().checked_sub(1)? / 2;
-    Some(*values.select_nth_unstable_by(middle, f64::total_cmp).1)
-}

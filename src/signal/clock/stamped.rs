@@ -2,8 +2,9 @@
 
 use std::collections::VecDeque;
 
-use super::{Clock, Measured, median};
+use super::{Clock, Measured};
 use crate::sample::{Micros, SECOND, Sample};
+use crate::signal::order::lower_median;
 
 /// The sample period is the median over this many frames, which a lost frame does not move.
 const FRAMES: usize = 15;
@@ -44,7 +45,7 @@ impl Stamped {
             return;
         }
         let count = values.len() as f64;
-        let period_us = median(self.periods_us.iter().copied()).filter(|_| self.periods_us.len() >= 3);
+        let period_us = lower_median(self.periods_us.iter().copied()).filter(|_| self.periods_us.len() >= 3);
         let period_us = period_us.unwrap_or(SECOND as f64 / hz);
         let last = match stamp {
             Stamp::First(_) => at.saturating_add(((count - 1.0) * period_us) as Micros),
