@@ -13,6 +13,7 @@ pub mod heart;
 pub mod hub;
 pub mod intake;
 pub mod learn;
+pub mod listen;
 pub mod metrics;
 pub mod motion;
 pub mod progression;

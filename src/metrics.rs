@@ -27,6 +27,7 @@ pub struct Metrics {
     pub queue_bytes: IntGauge,
     pub journal_samples: IntGauge,
     pub failed_sign_ins: IntCounter,
+    pub refused_connections: IntCounterVec,
 }
 
 pub fn register<C: Collector + Clone + 'static>(
@@ -90,6 +91,13 @@ impl Metrics {
                 "Committed samples not yet compressed and scored into the store.",
             )?,
             failed_sign_ins: counter("steady_failed_sign_ins_total", "Wrong passwords, secrets and tokens.")?,
+            refused_connections: register(
+                &registry,
+                IntCounterVec::new(
+                    Opts::new("steady_connections_refused_total", "Connections past the limit."),
+                    &["protocol"],
+                ),
+            )?,
             registry,
         })
     }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use tokio::sync::{mpsc, watch};
 use tokio_util::sync::CancellationToken;
 
-use crate::intake::{Intake, Wait};
+use crate::intake::{Body, Intake, Wait};
 use crate::metrics::Part;
 use crate::sources::ble::{self, News, Report, Wearable};
 use crate::store::Device;
@@ -58,8 +58,7 @@ async fn take(intake: &Intake, Report { subject, device, news }: Report) {
                 &refusal,
                 &format!("bluetooth/{subject}/{device}"),
                 Some(&subject),
-                &[],
-                false,
+                Body::Unread(0),
                 Wait::Nobody,
             )
             .await;

@@ -19,6 +19,7 @@ use tokio_util::sync::CancellationToken;
 use crate::config::Config;
 use crate::hub::Hub;
 use crate::intake::Intake;
+use crate::listen::Listener;
 use crate::metrics::Part;
 use crate::sources::{embedded, subscriber};
 use crate::store::{Lock, Running, Store};
@@ -61,10 +62,19 @@ impl Daemon {
         let hub = Hub::new(store, config.clone()).await?;
         let (intake, mut tasks, stop) = (Intake::new(hub.clone()), JoinSet::new(), CancellationToken::new());
 
-        let http = tokio::net::TcpListener::bind(listeners.http).await;
+        let tls = identity.map(|identity| identity.server().map(Arc::new)).transpose()?;
+        let bind = |protocol, address, limit| {
+            Listener::bind(
+                address,
+                tls.clone(),
+                limit,
+                hub.metrics.refused_connections.with_label_values(&[protocol]),
+            )
+        };
+        let http = bind("http", listeners.http, config.limits.http_connections);
         let http =
             http.with_context(|| format!("cannot serve HTTP on {}; give another --http", listeners.http))?;
-        let secure = if identity.is_some() { "s" } else { "" };
+        let secure = if tls.is_some() { "s" } else { "" };
         let mqtt = match &config.broker {
             Some(broker) => {
                 let options = subscriber::options(broker, &hub_id)?;
@@ -77,20 +87,21 @@ impl Daemon {
                 broker.url.to_string()
             }
             None => {
-                let listener =
-                    embedded::bind(listeners.mqtt, identity.as_ref(), config.limits.mqtt_connections)?;
-                let address = listener.local_addr()?;
+                let address = listeners.mqtt;
+                let listener = bind("mqtt", address, config.limits.mqtt_connections).with_context(|| {
+                    format!("cannot listen for MQTT on {address}; if a broker runs there, give --broker mqtt://{address}")
+                })?;
+                let address = listener.address()?;
                 tasks.spawn(embedded::run(intake.clone(), listener, stop.clone()));
                 format!("mqtt{secure}://{}", listeners.shown(address))
             }
         };
         let running = Running {
-            http: format!("http{secure}://{}", listeners.shown(http.local_addr()?)),
+            http: format!("http{secure}://{}", listeners.shown(http.address()?)),
             mqtt,
             problem: None,
         };
-        let tls = identity.map(|identity| identity.server()).transpose()?;
-        tasks.spawn(web::serve(intake.clone(), http, tls, stop.clone()));
+        tasks.spawn(web::serve(intake.clone(), http, stop.clone()));
         Ok(Daemon { intake, tasks, stop, running, _lock: lock })
     }
 

@@ -6,6 +6,7 @@
 mod live;
 mod queue;
 mod refuse;
+mod upload;
 mod writer;
 
 use std::borrow::Cow;
@@ -14,9 +15,12 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use tokio::sync::Semaphore;
 
 pub use live::{Stream, TRACE_COUNTS_PER_G, View};
 pub use queue::{Queue, Ticket, Wait};
+pub use refuse::Body;
+pub use upload::{MAX_AUDIO_BYTES, UPLOAD_TIME, Upload, max_bytes};
 
 use crate::access::Caller;
 use crate::hub::Hub;
@@ -31,8 +35,6 @@ use crate::wire::message;
 use crate::wire::record::{Activity, Reason, Record, Refusal};
 use crate::wire::topic::{Topic, check_id};
 
-/// Half a minute of 96 kHz stereo in 32 bits is 23 MB.
-pub const MAX_AUDIO_BYTES: usize = 24 << 20;
 const MAX_WAITING_RECORDINGS: i64 = 200;
 /// Clocks differ a little without either being wrong.
 const FUTURE_TOLERANCE: Micros = 10 * MINUTE;
@@ -47,6 +49,10 @@ enum Kind {
 }
 
 impl Kind {
+    fn max_bytes(self) -> usize {
+        if let Kind::Audio(_) = self { MAX_AUDIO_BYTES } else { message::MAX_BYTES }
+    }
+
     fn named(name: &str) -> Result<Kind, Refusal> {
         message::decoder(name)
             .map(Kind::Own)
@@ -70,11 +76,17 @@ pub struct Intake {
     pub queue: Queue,
     /// By subject, then device.
     streams: Mutex<HashMap<String, Vec<Arc<Stream>>>>,
+    uploads: Semaphore,
 }
 
 impl Intake {
     pub fn new(hub: Arc<Hub>) -> Arc<Intake> {
-        Arc::new(Intake { queue: Queue::new(hub.clone()), hub, streams: Mutex::default() })
+        Arc::new(Intake {
+            queue: Queue::new(hub.clone()),
+            hub,
+            streams: Mutex::default(),
+            uploads: Semaphore::new(upload::SHARED_BYTES),
+        })
     }
 
     /// Takes a message from MQTT or HTTP. It waits while the queue is full or the store is failing.
@@ -101,8 +113,12 @@ impl Intake {
             Ok(ticket) => Receipt { ticket, refusal: None },
             Err(refusal) => {
                 let subject = address.as_ref().ok().map(|address| address.0);
-                let is_own = matches!(address, Ok((_, _, Kind::Own(_))));
-                let ticket = self.refuse(&refusal, topic, subject, body, is_own, wait).await;
+                let body = if let Ok((_, _, Kind::Own(_))) = address {
+                    Body::Own(body)
+                } else {
+                    Body::Foreign(body)
+                };
+                let ticket = self.refuse(&refusal, topic, subject, body, wait).await;
                 Receipt { ticket, refusal: Some(refusal) }
             }
         }
@@ -116,10 +132,8 @@ impl Intake {
         body: &[u8],
         wait: Wait,
     ) -> Result<Ticket, Refusal> {
-        let limit = if matches!(kind, Kind::Audio(_)) { MAX_AUDIO_BYTES } else { message::MAX_BYTES };
-        if body.len() > limit {
-            return Err(Reason::TooLarge
-                .because(format_args!("the body is over {} MB; send it in parts", limit >> 20)));
+        if body.len() > kind.max_bytes() {
+            return Err(upload::over(kind.max_bytes()));
         }
         let arrived = Instant::now();
         match kind {
@@ -281,16 +295,6 @@ impl Intake {
             stream.set_held(held.get(&stream.device).map_or(0, |held| held.1 as usize));
         }
         Ok(())
-    }
-
-    /// Waits for a sender's message to be durable. `None` if the store stays unable to take it.
-    pub async fn durable_soon(&self, caller: &Caller, topic: &str, body: &[u8]) -> Option<Receipt> {
-        let stored = async {
-            let receipt = self.message(caller, topic, body, Wait::Sender).await;
-            self.queue.durable(receipt.ticket).await;
-            receipt
-        };
-        self.soon(stored).await
     }
 
     /// Gives up on `storing` after as long as a sender should be kept waiting.

@@ -18,15 +18,22 @@ fn safe_part(body: &[u8]) -> Option<Vec<u8>> {
     is_safe.then(|| part[..text.len().min(part.len())].to_vec())
 }
 
+#[derive(Clone, Copy)]
+pub enum Body<'a> {
+    /// It came on a topic for one of steady's own JSON messages.
+    Own(&'a [u8]),
+    Foreign(&'a [u8]),
+    /// Only its length is known.
+    Unread(usize),
+}
+
 impl Intake {
-    /// `is_own` says that the topic is for one of steady's own JSON messages.
     pub async fn refuse(
         &self,
         refusal: &Refusal,
         topic: &str,
         subject: Option<&str>,
-        body: &[u8],
-        is_own: bool,
+        body: Body<'_>,
         wait: Wait,
     ) -> Ticket {
         let counter = self.hub.metrics.refused.with_label_values(&[refusal.reason.name()]);
@@ -48,15 +55,22 @@ impl Intake {
                 .map(|c| if c.is_control() { '\u{fffd}' } else { c })
                 .collect()
         };
+        let (bytes, sha256) = match body {
+            Body::Own(body) | Body::Foreign(body) => (body.len(), digest::hex(body)),
+            Body::Unread(length) => (length, String::new()),
+        };
         let refused = Refused {
             at: system::now(),
             reason: refusal.reason,
             detail: printable(&refusal.detail),
             topic: printable(topic),
             subject: subject.or(topic.split('/').nth(1)).map(printable),
-            bytes: body.len() as i64,
-            sha256: digest::hex(body),
-            body: (is_own && has_owner).then(|| safe_part(body)).flatten(),
+            bytes: bytes as i64,
+            sha256,
+            body: match body {
+                Body::Own(body) if has_owner => safe_part(body),
+                _ => None,
+            },
         };
         self.queue.add(KEPT_BODY_BYTES, wait.sooner(), |pending| pending.batch.refuse(refused)).await
     }

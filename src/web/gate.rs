@@ -2,7 +2,6 @@
 //! out who is calling.
 
 use std::net::IpAddr;
-use std::time::Duration;
 
 use axum::extract::{FromRequestParts, Request, State};
 use axum::http::request::Parts;
@@ -13,16 +12,14 @@ use axum::response::{IntoResponse, Redirect, Response};
 use base64::Engine;
 use tokio::sync::Semaphore;
 
-use super::server::Peer;
 use super::{App, Problem};
 use crate::access::{Caller, hash_secret};
 use crate::hub::Hub;
-use crate::intake::Intake;
+use crate::intake::{Intake, UPLOAD_TIME};
+use crate::listen::Peer;
 use crate::system;
 
 pub const COOKIE: &str = "steady_sign_in";
-/// Long enough to upload a recording over poor Wi-Fi.
-const REQUEST_TIME: Duration = Duration::from_secs(90);
 const HEADERS: [(HeaderName, &str); 4] = [
     (
         header::CONTENT_SECURITY_POLICY,
@@ -67,7 +64,7 @@ pub async fn guard(State(intake): App, request: Request, next: Next) -> Response
         Problem::new(StatusCode::FORBIDDEN, "requests from other sites are refused").into_response()
     } else {
         let late = |_| Problem::new(StatusCode::REQUEST_TIMEOUT, "the request took too long").into_response();
-        tokio::time::timeout(REQUEST_TIME, next.run(request)).await.unwrap_or_else(late)
+        tokio::time::timeout(UPLOAD_TIME, next.run(request)).await.unwrap_or_else(late)
     };
     response.headers_mut().extend(HEADERS.map(|(name, value)| (name, HeaderValue::from_static(value))));
     response

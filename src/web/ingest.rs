@@ -3,10 +3,11 @@
 use axum::body::{Body, HttpBody};
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
+use futures_util::StreamExt;
 
 use super::{App, Problem};
 use crate::access::Caller;
-use crate::intake::{MAX_AUDIO_BYTES, Wait};
+use crate::intake::{Wait, max_bytes};
 use crate::wire::record::{Reason, Refusal};
 use crate::wire::topic::Topic;
 
@@ -34,23 +35,25 @@ pub async fn post(
 ) -> Result<&'static str, Problem> {
     let [subject, device, kind] = &levels;
     let topic = Topic { subject, device, kind }.to_string();
-    let limit = if crate::spot::Kind::from_name(kind).is_some() {
-        MAX_AUDIO_BYTES
-    } else {
-        crate::wire::message::MAX_BYTES
-    };
-    let too_large =
-        Reason::TooLarge.because(format_args!("the body is over {} MB, or was cut short", limit >> 20));
+    let (limit, declared) = (max_bytes(kind), body.size_hint().lower() as usize);
+    let (mut parts, mut body, mut room) = (body.into_data_stream(), Vec::new(), intake.upload());
     // Neither a stranger's body nor one that is declared too large is read.
-    let body = match caller.may_send(subject, device) {
-        false => Ok(Default::default()),
-        true if body.size_hint().lower() > limit as u64 => Err(()),
-        true => axum::body::to_bytes(body, limit).await.map_err(drop),
+    while caller.may_send(subject, device)
+        && declared.max(body.len()) <= limit
+        && let Some(part) = parts.next().await
+    {
+        body.extend_from_slice(
+            &part.map_err(|_| Problem::new(StatusCode::BAD_REQUEST, "the body was cut short"))?,
+        );
+        room.fits(body.len()).then_some(()).ok_or_else(unavailable)?;
+    }
+    let store = async {
+        let receipt = match declared.max(body.len()) {
+            length if length > limit => intake.too_large(&topic, length, Wait::Sender).await,
+            _ => intake.message(&caller, &topic, &body, Wait::Sender).await,
+        };
+        intake.queue.durable(receipt.ticket).await;
+        receipt.refusal.map_or(Ok("ok\n"), |refusal| Err(refusal.into()))
     };
-    let Ok(body) = body else {
-        intake.refuse(&too_large, &topic, Some(subject), &[], false, Wait::Nobody).await;
-        return Err(too_large.into());
-    };
-    let receipt = intake.durable_soon(&caller, &topic, &body).await.ok_or_else(unavailable)?;
-    receipt.refusal.map_or(Ok("ok\n"), |refusal| Err(refusal.into()))
+    intake.soon(store).await.ok_or_else(unavailable)?
 }

@@ -94,12 +94,16 @@ pub async fn upload(
 ) -> Result<Redirect, Problem> {
     let unreadable =
         |error: axum::extract::multipart::MultipartError| Problem::new(error.status(), error.body_text());
-    let field = form
+    let mut field = form
         .next_field()
         .await
         .map_err(unreadable)?
         .ok_or_else(|| Problem::new(StatusCode::BAD_REQUEST, "choose a WAV file"))?;
-    let wav = field.bytes().await.map_err(unreadable)?;
+    let (mut wav, mut room) = (Vec::new(), person.intake.upload());
+    while let Some(part) = field.chunk().await.map_err(unreadable)? {
+        wav.extend_from_slice(&part);
+        room.fits(wav.len()).then_some(()).ok_or_else(ingest::unavailable)?;
+    }
     let store = async {
         let ticket =
             person.intake.recording([&person.subject.name, DEVICE], kind, &wav, Wait::Sender).await?;

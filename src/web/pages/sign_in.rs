@@ -9,9 +9,9 @@ use maud::html;
 use super::layout::frame;
 use crate::access::{hash_secret, new_secret};
 use crate::hub::Hub;
+use crate::listen::Peer;
 use crate::sample::{DAY, SECOND};
 use crate::system;
-use crate::web::server::Peer;
 use crate::web::{App, Problem, gate};
 
 /// Typing is hard with a tremor, so a sign-in lasts.
