@@ -13,6 +13,9 @@ use rumqttc::v5::{AsyncClient, Event, EventLoop, MqttOptions};
 use rumqttc::{TlsConfiguration, Transport};
 use serde::Deserialize;
 
+/// rumqttc fills a table of this many messages for each connection: 14 MB unless it is told less.
+const IN_FLIGHT: u16 = 256;
+
 /// Text that no log or debug output shows.
 #[derive(Clone, PartialEq)]
 pub struct Password(pub String);
@@ -117,6 +120,7 @@ impl Broker {
     pub fn options(&self, client_id: &str) -> Result<MqttOptions> {
         let mut options = MqttOptions::new(client_id, &self.url.host, self.url.port);
         options.set_keep_alive(Duration::from_secs(30)).set_connection_timeout(15);
+        options.set_outgoing_inflight_upper_limit(IN_FLIGHT);
         let from_file = |path: &PathBuf| {
             let text = std::fs::read_to_string(path)
                 .with_context(|| format!("cannot read the password in {}", path.display()))?;

@@ -54,7 +54,7 @@ async fn connection(intake: &Intake, options: MqttOptions, stop: &CancellationTo
     let store = &intake.hub.store;
     let filters = intake.hub.config().filters();
     let mut outdated: Vec<String> = store.get(Key::Subscriptions).await?.unwrap_or_default();
-    let is_known = outdated == filters;
+    let (had_session, is_known) = (!outdated.is_empty(), outdated == filters);
     outdated.retain(|filter| !filters.contains(filter));
     let (client, mut events) = AsyncClient::new(options, 1024 + outdated.len());
     // It never holds more than the intake's queue does.
@@ -96,7 +96,13 @@ async fn connection(intake: &Intake, options: MqttOptions, stop: &CancellationTo
                         taken.send((receipt.ticket, publish.pkid))?;
                     }
                 }
-                Event::Incoming(Packet::ConnAck(_)) => {
+                Event::Incoming(Packet::ConnAck(welcome)) => {
+                    if had_session && !welcome.session_present {
+                        intake.hub.metrics.lost_sessions.inc();
+                        tracing::warn!(
+                            "the broker has forgotten this hub, and so kept nothing that was sent meanwhile; turn on its persistence"
+                        );
+                    }
                     intake.queue.broker_connected();
                     outdated.iter().try_for_each(|filter| {
                         client.try_unsubscribe(filter).map_err(|error| anyhow!("{error}"))
