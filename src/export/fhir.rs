@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::summaries::DayRow;
 use crate::sample::timestamp;
+use crate::signal::decimal::rounded;
 use crate::store::Subject;
 
 /// No standard vocabulary has steady's measures, so they have codes of their own.
@@ -31,7 +32,7 @@ pub fn bundle(subject: &Subject, rows: &[DayRow]) -> Value {
                 "tremor-share",
                 "Tremor as a share of judged time",
                 "%",
-                row.tremor_share.map(|share| (share * 1e4).round() / 100.0),
+                row.tremor_share.map(|share| rounded(100.0 * share, 2)),
             ),
             ("tremor-amplitude", "Median RMS acceleration of tremor", "[g]", row.tremor_g),
             ("tremor-frequency", "Median frequency of tremor", "Hz", row.tremor_hz),

@@ -10,6 +10,7 @@ use crate::rollup::calendar::{add_days, monday_of};
 use crate::rollup::day::Spread;
 use crate::rollup::minute::amplitude_band;
 use crate::rollup::week::{self, Account, Week};
+use crate::signal::decimal::rounded;
 use crate::store::{DeviceDay, Setups, Store, Subject};
 
 /// A subject's day as one sensor saw it. The walking columns are the subject's, from `source`, and
@@ -90,7 +91,7 @@ fn rows_of_date(devices: &[DeviceDay], setups: &Setups) -> Vec<DayRow> {
             walking_bouts: (stream.worn > 0.0).then_some(stream.walking_bouts),
             judged_minutes: Some(stream.judged),
             tremor_minutes: stream.tremor_share().map(|_| stream.tremor),
-            tremor_share: stream.tremor_share().map(|share| (share * 1e4).round() / 1e4),
+            tremor_share: stream.tremor_share().map(|share| rounded(share, 4)),
             tremor_hz: stream.tremor_hz,
             tremor_g: stream.tremor_g,
             tremor_band: stream.tremor_g.map(amplitude_band),

@@ -11,6 +11,7 @@ use super::windows::{WINDOW_COLUMNS, window_cells};
 use crate::rollup::calendar::{add_days, monday_of};
 use crate::rollup::minute::amplitude_band;
 use crate::sample::{MINUTE, Micros};
+use crate::signal::decimal::rounded;
 use crate::spot::{Kind, Outcome};
 use crate::store::{Device, Setups, Store, Subject};
 use crate::voice::MEASURES;
@@ -227,8 +228,7 @@ impl Export<'_> {
         for week in
             self.store.progression(self.subject).await?.iter().filter(|week| mondays.contains(&week.monday))
         {
-            let round =
-                |places: i32| move |value: f64| (value * 10f64.powi(places)).round() / 10f64.powi(places);
+            let round = |places| move |value| rounded(value, places);
             let change = week.change_minutes.map(|change| change.map(round(2)));
             let measures = cells![
                 week.index.map(round(6)),
@@ -301,7 +301,7 @@ impl Export<'_> {
                 outcome.problem(),
                 heart.map(|heart| heart.probability),
                 heart.map(|heart| heart.label.name()),
-                heart.and_then(|heart| heart.beats_per_minute).map(|rate| (rate * 10.0).round() / 10.0),
+                heart.and_then(|heart| heart.beats_per_minute).map(|rate| rounded(rate, 1)),
             ])?;
         }
         Ok(rows.finish()?)

@@ -18,6 +18,7 @@ use crate::export::summaries;
 use crate::hub::Hub;
 use crate::metrics::Part;
 use crate::sample::timestamp;
+use crate::signal::decimal::rounded;
 use crate::system;
 
 /// The key in the state, the name, the unit and the device class.
@@ -94,7 +95,7 @@ impl Feed for HomeAssistant {
                 let state = json!({
                     "wear_minutes": own.and_then(|row| row.wear_minutes),
                     "walking_minutes": rows.first().and_then(|row| row.walking_minutes),
-                    "tremor_percent": own.and_then(|row| row.tremor_share).map(|share| (share * 1e3).round() / 10.0),
+                    "tremor_percent": own.and_then(|row| row.tremor_share).map(|share| rounded(100.0 * share, 1)),
                     "dyskinesia_surprise": own.and_then(|row| row.dyskinesia_surprise_median),
                     "bradykinesia_surprise": own.and_then(|row| row.bradykinesia_surprise_median),
                     "battery": device.battery,

@@ -16,6 +16,7 @@ use crate::export::summaries::{self, index_provenance};
 use crate::intake::Intake;
 use crate::sample::timestamp;
 use crate::sample::{MINUTE, Micros};
+use crate::signal::decimal::rounded;
 use crate::spot::Kind;
 use crate::wire::message::event;
 
@@ -71,7 +72,7 @@ async fn live(person: Person) -> Answer {
 
 /// Without the digits that widening to f64 would add.
 fn short(value: Option<f32>) -> Option<f64> {
-    value.map(|value| (f64::from(value) * 1e4).round() / 1e4)
+    value.map(|value| rounded(value.into(), 4))
 }
 
 async fn minutes(person: Person) -> Answer {
