@@ -27,6 +27,7 @@ pub struct Metrics {
     pub queue_bytes: IntGauge,
     pub journal_samples: IntGauge,
     pub failed_sign_ins: IntCounter,
+    pub lost_sessions: IntCounter,
     pub refused_connections: IntCounterVec,
 }
 
@@ -91,6 +92,10 @@ impl Metrics {
                 "Committed samples not yet compressed and scored into the store.",
             )?,
             failed_sign_ins: counter("steady_failed_sign_ins_total", "Wrong passwords, secrets and tokens.")?,
+            lost_sessions: counter(
+                "steady_broker_sessions_lost_total",
+                "Times that the broker had forgotten the hub, with what was queued for it.",
+            )?,
             refused_connections: register(
                 &registry,
                 IntCounterVec::new(
@@ -128,10 +133,7 @@ impl Health {
     }
 
     pub fn fail(&self, part: Part, error: &anyhow::Error) {
-        let problem = match crate::store::advice(error) {
-            Some(advice) => format!("{advice} ({})", error.root_cause()),
-            None => format!("{error:#}"),
-        };
+        let problem = crate::store::problem(error);
         if lock(&self.problems).insert(part, problem.clone()).as_ref() != Some(&problem) {
             tracing::warn!(?part, problem, "not working; trying again");
         }

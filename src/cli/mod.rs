@@ -152,10 +152,7 @@ pub fn main() -> ExitCode {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
-            match crate::store::advice(&error) {
-                Some(advice) => eprintln!("steady: {advice} ({})", error.root_cause()),
-                None => eprintln!("steady: {error:#}"),
-            }
+            eprintln!("steady: {}", crate::store::problem(&error));
             ExitCode::FAILURE
         }
     }

@@ -32,7 +32,7 @@ pub async fn run(args: Args) -> Result<()> {
     }
     let (spinner, shares_store, mut began) =
         (indicatif::ProgressBar::new_spinner(), store.has_daemon(), Instant::now());
-    while let Some(windows) = store.rescore_some().await? {
+    while let Some(windows) = store.rescore_some(None).await? {
         spinner.inc(windows);
         spinner.set_message(format!("{} windows", spinner.position()));
         if shares_store {

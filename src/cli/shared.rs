@@ -36,7 +36,7 @@ pub async fn open_or_create(location: &Location) -> Result<(Config, Store)> {
 
 /// Leaves the database as one file, if no daemon has it open.
 pub async fn close_store() {
-    if let Some(store) = OPENED.get() {
+    if let Some(store) = OPENED.get().filter(|store| !store.has_daemon()) {
         store.close().await;
     }
 }

@@ -1,14 +1,17 @@
 //! `steady status`
 
 use std::io::{Write, stdout};
+use std::time::Duration;
 
 use anyhow::Result;
 
 use super::shared::{self, print_table};
 use crate::attention::{ago, notices};
 use crate::config::Location;
-use crate::store::{Key, Running};
+use crate::store::{Key, Running, Store};
 use crate::system;
+
+const PATIENCE: Duration = Duration::from_secs(5);
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,17 +25,31 @@ pub struct Args {
     location: Location,
 }
 
+/// Takes in the newest samples. If the store takes no writes it says why, since a daemon could not
+/// have written that down.
+async fn settle(store: &Store) -> Option<String> {
+    let write = async |shard| match shard {
+        Some(shard) => store.settle(shard).await.map(drop),
+        None => store.test_write().await,
+    };
+    let shards = store.unsettled_shards().await.unwrap_or_default();
+    for shard in store.has_daemon().then_some(None).into_iter().chain(shards.into_iter().map(Some)) {
+        match tokio::time::timeout(PATIENCE, write(shard)).await {
+            Ok(Ok(())) => {}
+            Ok(Err(error)) => return Some(crate::store::problem(&error)),
+            Err(_) => return Some("the disk is slow, or another program is holding the database".into()),
+        }
+    }
+    None
+}
+
 pub async fn run(args: Args) -> Result<()> {
     let (config, store) = shared::open(&args.location).await?;
     if args.check {
         store.check(true).await?;
         writeln!(stdout(), "Integrity  ok")?;
     }
-    for shard in store.unsettled_shards().await? {
-        if store.settle(shard).await.is_err() {
-            break;
-        }
-    }
+    let fault = settle(&store).await;
     let (mut out, now) = (stdout(), system::now());
     match store.get::<Running>(Key::Running).await?.filter(|_| store.has_daemon()) {
         Some(Running { http, mqtt, problem }) => {
@@ -41,6 +58,7 @@ pub async fn run(args: Args) -> Result<()> {
         }
         None => writeln!(out, "Daemon     not running")?,
     }
+    fault.map_or(Ok(()), |fault| writeln!(out, "Problem    {fault}"))?;
     let megabytes = |bytes: u64| format!("{:.1} MB", bytes as f64 / 1e6);
     let free = store.free_bytes().map_or("unknown".into(), megabytes);
     writeln!(out, "Data       {} ({}; {free} free)", store.dir().display(), megabytes(store.bytes()))?;
@@ -67,7 +85,7 @@ pub async fn run(args: Args) -> Result<()> {
         super::device::print_devices(&devices)?;
     }
     for device in &devices {
-        for notice in notices(device, held.get(&device.id).map_or(0, |held| held.0), &config.alerts, now) {
+        for notice in notices(device, held.get(&device.id).copied().unwrap_or(0), &config.alerts, now) {
             writeln!(out, "! {}/{}: {}", device.subject, device.name, notice.text)?;
         }
     }

@@ -125,6 +125,7 @@ impl Daemon {
         self.tasks.spawn(bluetooth::run(intake.clone(), wanted, stop.clone()));
         self.tasks.spawn(upkeep::follow_commands(intake.clone(), wearables, stop.clone()));
         self.tasks.spawn(upkeep::report(hub.clone(), self.running.clone(), stop.clone()));
+        self.tasks.spawn(upkeep::watch_clock(stop.clone()));
         self.tasks.spawn(recordings::run(intake.clone(), stop.clone()));
         self.tasks.spawn(publish::forward::run(hub.clone(), stop.clone()));
         self.tasks.spawn(publish::home_assistant::run(hub.clone(), stop.clone()));

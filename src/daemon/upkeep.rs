@@ -66,6 +66,21 @@ pub async fn report(hub: Arc<Hub>, mut running: Running, stop: CancellationToken
     Ok(())
 }
 
+/// Says when the clock is set by more than an hour, which explains held records and silent devices.
+pub async fn watch_clock(stop: CancellationToken) -> Result<()> {
+    loop {
+        let (began, before) = (Instant::now(), system::now());
+        let Some(()) = stop.run_until_cancelled(sleep(ROUND)).await else { return Ok(()) };
+        let hours = (system::now() - before - began.elapsed().as_micros() as i64) / HOUR;
+        if hours != 0 {
+            tracing::warn!(
+                hours,
+                "the hub's clock has jumped; nothing expires, and data from its future is held"
+            );
+        }
+    }
+}
+
 /// Releases held records, rescores, rolls up and expires. Each step is a short transaction.
 pub async fn chores(intake: Arc<Intake>, stop: CancellationToken) -> Result<()> {
     let (hub, store) = (&intake.hub, &intake.hub.store);
@@ -83,7 +98,7 @@ pub async fn chores(intake: Arc<Intake>, stop: CancellationToken) -> Result<()> 
             let keep = hub.config().retention.samples();
             count_time(keep.map_or(CLOCK_STEP, |keep| CLOCK_STEP.min(keep / 10))).await?;
             intake.release_held().await?;
-            while store.rescore_some().await?.is_some() {}
+            while store.rescore_some(None).await?.is_some() {}
             store.refresh_all(system::now(), system::now() - ROLL_UP_AFTER).await?;
             while let Some(keep) = keep
                 && store.expire_some(keep).await?

@@ -4,7 +4,7 @@
 //! stored samples, by the same code.
 
 use std::cell::RefCell;
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::sync::Mutex;
 use std::time::Instant;
 
@@ -47,6 +47,8 @@ struct State {
     windower: Windower,
     view: View,
     held_bytes: usize,
+    /// Of the latest message.
+    last_minute: Option<i64>,
 }
 
 pub struct Stream {
@@ -58,13 +60,14 @@ pub struct Stream {
 }
 
 impl Stream {
-    pub(super) fn new(device: &Device, models: Models) -> Stream {
+    pub(super) fn new(device: &Device, models: Models, held_bytes: usize) -> Stream {
         let state = State {
             fitting: device.fitting.clone(),
             models,
             windower: Windower::default(),
             view: View::default(),
-            held_bytes: 0,
+            held_bytes,
+            last_minute: None,
         };
         let (subject, name) = (device.subject.clone(), device.name.clone());
         Stream { device: device.id, subject, name, decoder: Mutex::default(), state: Mutex::new(state) }
@@ -89,6 +92,14 @@ impl Stream {
 
     pub(super) fn set_held(&self, bytes: usize) {
         lock(&self.state).held_bytes = bytes;
+    }
+
+    /// How many minutes the samples lie in, apart from the one that the last message ended in.
+    pub(super) fn new_minutes(&self, samples: &[Sample]) -> usize {
+        let runs = samples.chunk_by(|a, b| a.t / MINUTE == b.t / MINUTE);
+        let minutes: BTreeSet<i64> = runs.map(|run| run[0].t / MINUTE).collect();
+        let last = std::mem::replace(&mut lock(&self.state).last_minute, minutes.last().copied());
+        minutes.iter().filter(|&&minute| Some(minute) != last).count()
     }
 
     pub fn look<T>(&self, at: impl FnOnce(&View) -> T) -> T {

@@ -10,7 +10,7 @@ mod upload;
 mod writer;
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -40,6 +40,14 @@ const MAX_WAITING_RECORDINGS: i64 = 200;
 const FUTURE_TOLERANCE: Micros = 10 * MINUTE;
 /// About three days at 50 Hz, for a hub whose own clock is behind.
 const MAX_HELD_BYTES: usize = 256 << 20;
+
+/// The most that a sample takes in the queue.
+const SAMPLE_BYTES: usize = 20;
+/// A row of the store costs the writer about as much as this many samples. Counted so, neither
+/// scattered samples nor tiny records can keep it from the other wearers for long.
+const ROW_SAMPLES: usize = 200;
+/// Two days, for a stream that sends one sample a minute.
+const MAX_MINUTES: usize = 2880;
 
 #[derive(Clone, Copy)]
 enum Kind {
@@ -188,8 +196,16 @@ impl Intake {
     ) -> Result<Ticket, Refusal> {
         let (now, metrics) = (system::now(), &self.hub.metrics);
         let samples = if let Record::Accel(samples) = &record { samples.len() } else { 0 };
-        let bytes = 64 + 20 * samples + if let Record::Event(event) = &record { event.text.len() } else { 0 };
-        if let Some(t) = dated(&record)?.filter(|&t| t > now + FUTURE_TOLERANCE) {
+        let latest = dated(&record)?;
+        let rows = if let Record::Accel(samples) = &record { stream.new_minutes(samples) } else { 1 };
+        if rows > MAX_MINUTES {
+            return Err(Reason::TooLarge.because(format_args!(
+                "the samples lie in over {MAX_MINUTES} different minutes; send them in parts"
+            )));
+        }
+        let work = samples + ROW_SAMPLES * rows;
+        let bytes = 64 + SAMPLE_BYTES * work;
+        if let Some(t) = latest.filter(|&t| t > now + FUTURE_TOLERANCE) {
             if !stream.reserve_held(bytes, MAX_HELD_BYTES) {
                 return Err(Reason::Overflow.because(
                     "too much from this device is dated in the future; check its clock and the hub's",
@@ -211,8 +227,10 @@ impl Intake {
             pending.batch.add(stream.device, record);
             pending.messages += 1;
             pending.samples += samples as u64;
-            if is_late {
-                pending.late_shards.insert(shard_of(stream.device));
+            if samples > 0 {
+                let shard = pending.shards.entry(shard_of(stream.device)).or_default();
+                (shard.samples, shard.work) = (shard.samples + samples, shard.work + work);
+                shard.has_late |= is_late;
             }
         };
         Ok(self.queue.add(bytes, wait, add).await)
@@ -254,14 +272,15 @@ impl Intake {
             store.set_fitting(&device, &fitting).await?;
             device.fitting = fitting;
         }
-        let models = store.models(Some(device.subject_id)).await?;
+        let (models, held_bytes) =
+            (store.models(Some(device.subject_id)).await?, store.held_bytes(device.id).await?);
         let mut streams = lock(&self.streams);
         let siblings = streams.entry(device.subject.clone()).or_default();
         if let Some(stream) = siblings.iter().find(|stream| stream.device == device.id) {
             stream.update(&device, models);
             return Ok(Ok(stream.clone()));
         }
-        siblings.push(Arc::new(Stream::new(&device, models)));
+        siblings.push(Arc::new(Stream::new(&device, models, held_bytes)));
         Ok(Ok(siblings[siblings.len() - 1].clone()))
     }
 
@@ -285,14 +304,19 @@ impl Intake {
 
     /// Commits the held records whose time has come.
     pub async fn release_held(&self) -> Result<()> {
-        while self.hub.store.release_held(system::now()).await? > 0 {
-            for shard in self.hub.store.unsettled_shards().await? {
-                self.hub.store.settle(shard).await?;
+        let (store, mut devices) = (&self.hub.store, HashSet::new());
+        while let Some(released) =
+            Some(store.release_held(system::now()).await?).filter(|some| !some.is_empty())
+        {
+            for shard in BTreeSet::from_iter(released.iter().map(|&device| shard_of(device))) {
+                store.settle(shard).await?;
             }
+            devices.extend(released);
         }
-        let held = self.hub.store.held().await?;
-        for stream in self.all_streams() {
-            stream.set_held(held.get(&stream.device).map_or(0, |held| held.1 as usize));
+        if !devices.is_empty() {
+            for stream in self.all_streams().iter().filter(|stream| devices.contains(&stream.device)) {
+                stream.set_held(store.held_bytes(stream.device).await?);
+            }
         }
         Ok(())
     }

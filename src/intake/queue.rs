@@ -2,7 +2,7 @@
 //!
 //! Each commit wears an SD card, so messages linger for as long as their senders allow.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -47,13 +47,22 @@ impl Wait {
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
 pub struct Ticket(u64);
 
+/// What a shard of the journal has been given.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Shard {
+    pub samples: usize,
+    /// What settling them will cost, in samples.
+    pub work: usize,
+    /// Back-fill, repeats or reordered data, which the live view does not show.
+    pub has_late: bool,
+}
+
 #[derive(Default)]
 pub(super) struct Pending {
     pub batch: Batch,
     pub messages: u64,
     pub samples: u64,
-    /// Shards that got back-fill, repeats or reordered data, which the live view does not show.
-    pub late_shards: BTreeSet<i64>,
+    pub shards: BTreeMap<i64, Shard>,
     pub ticket: Ticket,
     pub bytes: usize,
     deadline: Option<Instant>,

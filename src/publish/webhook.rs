@@ -1,5 +1,6 @@
 //! Tells a carer, once, that a device is silent or its battery low. No health value is sent.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -38,11 +39,11 @@ pub async fn run(hub: Arc<Hub>, stop: CancellationToken) -> Result<()> {
 }
 
 async fn round(hub: &Hub, alerts: &Alerts, has_settled: bool) -> Result<()> {
-    let sent = hub.store.alerts_sent().await?;
+    let sent: HashSet<(i64, String)> = hub.store.alerts_sent().await?.into_iter().collect();
     for device in hub.store.devices().await? {
         let current = notices(&device, 0, alerts, system::now());
         for (kind, name) in [(Kind::Silent, "silent"), (Kind::Battery, "battery")] {
-            let was_sent = sent.iter().any(|(id, sent)| (*id, sent.as_str()) == (device.id, name));
+            let was_sent = sent.contains(&(device.id, name.into()));
             let has_passed = kind != Kind::Battery
                 || device.battery >= Some(alerts.battery_percent.saturating_add(RECHARGED).min(100));
             match current.iter().find(|notice| notice.kind == kind) {

@@ -8,7 +8,7 @@ use jiff::civil::Date;
 use jiff::tz::Offset;
 use sqlx::SqliteConnection;
 
-use super::{Device, Store, days};
+use super::{Device, Store, days, registry};
 use crate::rollup::day::Evidence;
 use crate::rollup::steps::{self, Interval};
 use crate::sample::{DAY, HOUR, Micros, SECOND};
@@ -45,8 +45,13 @@ pub(super) async fn insert(tx: &mut SqliteConnection, device: i64, activity: Act
         // A reading also shapes the interval to the next, which may end a day later.
         Activity::Counter { t, total } => (t, insert_steps(tx, device, t, 0, total).await?, [t, t + DAY]),
     };
-    let query = "UPDATE devices SET last_heard = max(coalesce(last_heard, ?1), ?1), conflicts = conflicts + ?2 WHERE id = ?3";
-    sqlx::query(query).bind(heard).bind(differs == Some(true)).bind(device).execute(&mut *tx).await?;
+    if differs == Some(true) {
+        sqlx::query("UPDATE devices SET conflicts = conflicts + 1 WHERE id = ?")
+            .bind(device)
+            .execute(&mut *tx)
+            .await?;
+    }
+    registry::hear(tx, device, heard, false).await?;
     days::mark_stale(tx, device, stale).await
 }
 

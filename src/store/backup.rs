@@ -4,11 +4,10 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use sqlx::sqlite::SqliteConnectOptions;
 use sqlx::{Connection, SqliteConnection};
 
-use super::folder::{give_to_owner_of, parent};
-use super::{FILE, Lock, Store, explain, format};
+use super::folder::{beside, give_to_owner_of, parent};
+use super::{FILE, Lock, Store, explain, format, options};
 
 /// Below this size, checking every page takes too little time to delay a start.
 const CHECKED_AT_START: u64 = 32 << 20;
@@ -23,10 +22,7 @@ async fn check(connection: &mut SqliteConnection, pragma: &'static str) -> Resul
 }
 
 async fn open(path: &Path) -> Result<SqliteConnection> {
-    Ok(SqliteConnection::connect_with(
-        &SqliteConnectOptions::new().filename(path).busy_timeout(super::BUSY_TIMEOUT),
-    )
-    .await?)
+    Ok(SqliteConnection::connect_with(&options(path)).await?)
 }
 
 /// Writes a checked, compact copy of a database, as of one instant, to a private file in `dir`.
@@ -81,8 +77,7 @@ pub async fn restore(backup: &Path, dir: &Path, stamp: &str) -> Result<Option<Pa
     let had_data = dir.join(FILE).metadata()?.len() > 0;
     // The main file goes first: without it, a WAL left by a crash here is applied to nothing.
     for suffix in ["", "-wal", "-shm"] {
-        let (from, mut to) = (dir.join(format!("{FILE}{suffix}")), aside.clone().into_os_string());
-        to.push(suffix);
+        let (from, to) = (beside(&dir.join(FILE), suffix), beside(&aside, suffix));
         match (from.exists(), had_data) {
             (true, true) => fs::rename(from, to)?,
             (true, false) => fs::remove_file(from)?,

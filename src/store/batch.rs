@@ -12,8 +12,8 @@ use crate::wire::record::{Reason, Record};
 
 #[derive(Default)]
 pub struct Batch {
-    /// By shard: journal entries, and how many samples they hold.
-    samples: BTreeMap<i64, (Vec<u8>, usize)>,
+    /// Journal entries, by shard.
+    samples: BTreeMap<i64, Vec<u8>>,
     others: Vec<(i64, Record)>,
     held: Vec<(i64, Micros, Record)>,
     checks: Vec<(i64, Waiting)>,
@@ -27,9 +27,11 @@ impl Batch {
         self.devices.insert(device);
         match record {
             Record::Accel(samples) => {
-                let (body, count) = self.samples.entry(journal::shard_of(device)).or_default();
-                codec::push_entry(body, device, &samples);
-                *count += samples.len();
+                codec::push_entry(
+                    self.samples.entry(journal::shard_of(device)).or_default(),
+                    device,
+                    &samples,
+                );
             }
             other => self.others.push((device, other)),
         }
@@ -53,11 +55,6 @@ impl Batch {
         }
     }
 
-    /// The shards that it writes to, with how many samples.
-    pub fn shards(&self) -> impl Iterator<Item = (i64, usize)> {
-        self.samples.iter().map(|(shard, (_, count))| (*shard, *count))
-    }
-
     pub fn has_checks(&self) -> bool {
         !self.checks.is_empty()
     }
@@ -66,7 +63,7 @@ impl Batch {
         let query = "SELECT value FROM json_each(?) WHERE NOT EXISTS (SELECT 1 FROM devices WHERE devices.id = value)";
         let erased: Vec<i64> =
             sqlx::query_scalar(query).bind(to_json(&self.devices)).fetch_all(&mut *tx).await?;
-        for (shard, (body, _)) in &self.samples {
+        for (shard, body) in &self.samples {
             journal::append(tx, *shard, body, &erased).await?;
         }
         for (device, record) in self.others.iter().filter(|(device, _)| !erased.contains(device)) {

@@ -80,11 +80,10 @@ pub(super) async fn merge(
     // A handful of samples tells a rate only where nothing better is known.
     let rate = rate_hz(samples).filter(|_| samples.len() >= 50 || device.rate_hz.is_none());
     let repeats = if count_repeats { merged.repeats } else { Repeats::default() };
-    let query = "UPDATE devices SET last_sample = max(coalesce(last_sample, ?1), ?1), rate_hz = coalesce(?2, rate_hz),
-                 last_heard = max(coalesce(last_heard, ?1), ?1), repeats = repeats + ?3, conflicts = conflicts + ?4 WHERE id = ?5";
-    let query =
-        sqlx::query(query).bind(newest).bind(rate).bind(repeats.same as i64).bind(repeats.conflicting as i64);
-    query.bind(device.id).execute(tx).await?;
+    let query = "UPDATE devices SET rate_hz = coalesce(?, rate_hz), repeats = repeats + ?, conflicts = conflicts + ? WHERE id = ?";
+    let query = sqlx::query(query).bind(rate).bind(repeats.same as i64).bind(repeats.conflicting as i64);
+    query.bind(device.id).execute(&mut *tx).await?;
+    registry::hear(tx, device.id, newest, true).await?;
     Ok(merged)
 }
 

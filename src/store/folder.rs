@@ -3,10 +3,10 @@
 use std::fs::{DirBuilder, File, OpenOptions, TryLockError};
 use std::io::Write;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::{FILE, Store};
 
@@ -15,6 +15,14 @@ pub fn prepare(dir: &Path) -> Result<()> {
     let cannot =
         || format!("cannot write in {}; give --data-dir a folder that this user owns", dir.display());
     DirBuilder::new().recursive(true).mode(0o700).create(dir).with_context(cannot)?;
+    // SQLite would open it for reading only, say nothing, and stay so once it was mended.
+    let is_sound = |path: &Path| !path.exists() || is_writable(path);
+    ensure!(
+        is_writable(dir)
+            && ["", "-wal", "-shm"].iter().all(|suffix| is_sound(&beside(&dir.join(FILE), suffix))),
+        "cannot write in {}: it is read-only or belongs to another user. If the disk is failing, save the data with `steady backup`",
+        dir.display()
+    );
     // Closing any descriptor of a database drops this process's locks on it, so only a new file is opened.
     match OpenOptions::new().write(true).create_new(true).mode(0o600).open(dir.join(FILE)) {
         Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => Ok(()),
@@ -41,6 +49,17 @@ pub fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
         Ok(())
     };
     write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+pub fn is_writable(path: &Path) -> bool {
+    rustix::fs::access(path, rustix::fs::Access::WRITE_OK).is_ok()
+}
+
+/// One of SQLite's side files.
+pub fn beside(database: &Path, suffix: &str) -> PathBuf {
+    let mut name = database.as_os_str().to_owned();
+    name.push(suffix);
+    name.into()
 }
 
 pub fn parent(path: &Path) -> &Path {
@@ -77,7 +96,7 @@ impl Store {
 
     pub fn bytes(&self) -> u64 {
         let size =
-            |suffix: &str| self.dir.join(format!("{FILE}{suffix}")).metadata().map_or(0, |file| file.len());
+            |suffix: &str| beside(&self.dir.join(FILE), suffix).metadata().map_or(0, |file| file.len());
         size("") + size("-wal")
     }
 

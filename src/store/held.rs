@@ -1,6 +1,6 @@
 //! Records dated in the hub's future. Either clock may be the wrong one, so they wait.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::{Context, Result};
 use sqlx::SqliteConnection;
@@ -38,19 +38,19 @@ fn decode(body: &[u8]) -> Result<Record> {
 }
 
 impl Store {
-    /// Commits some of the records that are due. Returns how many.
-    pub async fn release_held(&self, now: Micros) -> Result<usize> {
+    /// Commits some of the records that are due. Returns their devices.
+    pub async fn release_held(&self, now: Micros) -> Result<HashSet<i64>> {
         if sqlx::query("SELECT 1 FROM held WHERE due <= ? LIMIT 1")
             .bind(now)
             .fetch_optional(&self.readers)
             .await?
             .is_none()
         {
-            return Ok(0);
+            return Ok(HashSet::new());
         }
         let query = "DELETE FROM held WHERE id IN (
                          SELECT id FROM (SELECT id, sum(size) OVER (ORDER BY id) - size AS before
-                                         FROM (SELECT id, length(body) AS size FROM held WHERE due <= ? LIMIT 5000))
+                                         FROM (SELECT id, length(body) AS size FROM held WHERE due <= ? LIMIT 2000))
                          WHERE before < 8000000)
                      RETURNING device, body";
         let (mut tx, mut batch) = (self.write().await?, Batch::default());
@@ -60,13 +60,17 @@ impl Store {
         }
         batch.write(&mut tx).await?;
         tx.commit().await?;
-        Ok(rows.len())
+        Ok(rows.iter().map(|(device, _)| *device).collect())
     }
 
-    /// For each device with held records: how many, and their bytes.
-    pub async fn held(&self) -> Result<HashMap<i64, (i64, i64)>> {
-        let query = sqlx::query_as("SELECT device, count(*), sum(length(body)) FROM held GROUP BY device");
-        let rows: Vec<(i64, i64, i64)> = query.fetch_all(&self.readers).await?;
-        Ok(rows.into_iter().map(|(device, count, bytes)| (device, (count, bytes))).collect())
+    /// How many records each device has held, if any.
+    pub async fn held(&self) -> Result<HashMap<i64, i64>> {
+        let query = sqlx::query_as("SELECT device, count(*) FROM held GROUP BY device");
+        Ok(query.fetch_all(&self.readers).await?.into_iter().collect())
+    }
+
+    pub async fn held_bytes(&self, device: i64) -> Result<usize> {
+        let query = sqlx::query_scalar("SELECT coalesce(sum(length(body)), 0) FROM held WHERE device = ?");
+        Ok(query.bind(device).fetch_one(&self.readers).await.map(|bytes: i64| bytes as usize)?)
     }
 }

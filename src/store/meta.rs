@@ -26,6 +26,8 @@ pub enum Key {
     ProgressionModel,
     /// The topic filters that the broker's session for this hub holds.
     Subscriptions,
+    /// Rises with each [`Store::test_write`].
+    TestWrites,
 }
 
 /// What the daemon tells `steady status` about itself.
@@ -79,6 +81,16 @@ impl Store {
 
     pub async fn set(&self, key: Key, value: &impl Serialize) -> Result<()> {
         set(&mut *self.writer.acquire().await?, key, value).await
+    }
+
+    pub async fn test_write(&self) -> Result<()> {
+        self.raise(Key::TestWrites, 1).await
+    }
+
+    pub(super) async fn raise(&self, key: Key, amount: i64) -> Result<()> {
+        let mut tx = self.write().await?;
+        add(&mut tx, key, amount).await?;
+        Ok(tx.commit().await?)
     }
 
     pub async fn is(&self, key: Key) -> Result<bool> {

@@ -8,7 +8,7 @@ use serde::Serialize;
 use sqlx::{Row, SqliteConnection};
 
 use super::chunks::{self, PAGE_MINUTES, minute_of};
-use super::{Device, Key, Store, codec, days, meta, registry};
+use super::{Device, Key, Store, Subject, codec, days, meta, registry};
 use crate::motion::model::Models;
 use crate::motion::placement::Placement;
 use crate::motion::result::WindowResult;
@@ -222,15 +222,17 @@ impl Store {
         mark_stale(&mut *self.writer.acquire().await?, device.id, span).await
     }
 
-    /// Computes up to an hour of stale minutes again. Returns its windows, or `None` if none is stale.
-    pub async fn rescore_some(&self) -> Result<Option<u64>> {
-        const OLDEST: &str = "SELECT id, device, first, last FROM stale_minutes ORDER BY id LIMIT 1";
-        if sqlx::query(OLDEST).fetch_optional(&self.readers).await?.is_none() {
+    /// Computes again up to an hour of stale minutes, one subject's or anyone's. Returns its windows, or `None` if none is stale.
+    pub async fn rescore_some(&self, subject: Option<&Subject>) -> Result<Option<u64>> {
+        const OLDEST: &str = "SELECT id, device, first, last FROM stale_minutes
+                              WHERE ?1 IS NULL OR device IN (SELECT id FROM devices WHERE subject = ?1) ORDER BY id LIMIT 1";
+        let subject = subject.map(|subject| subject.id);
+        if sqlx::query(OLDEST).bind(subject).fetch_optional(&self.readers).await?.is_none() {
             return Ok(None);
         }
         let mut tx = self.write().await?;
         let Some((id, device, first, last)): Option<(i64, i64, i64, i64)> =
-            sqlx::query_as(OLDEST).fetch_optional(&mut *tx).await?
+            sqlx::query_as(OLDEST).bind(subject).fetch_optional(&mut *tx).await?
         else {
             return Ok(None);
         };

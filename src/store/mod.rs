@@ -39,7 +39,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use sqlx::sqlite::{SqliteConnectOptions, SqlitePoolOptions, SqliteSynchronous};
-use sqlx::{Connection, Sqlite, SqliteConnection, SqlitePool};
+use sqlx::{Sqlite, SqliteConnection, SqlitePool};
 
 pub use accounts::{Account, AccountKind};
 pub use backup::restore;
@@ -94,9 +94,7 @@ impl Store {
     }
 
     async fn connect(dir: &Path) -> Result<Store> {
-        let options = SqliteConnectOptions::new()
-            .filename(dir.join(FILE))
-            .busy_timeout(BUSY_TIMEOUT)
+        let options = options(&dir.join(FILE))
             .synchronous(SqliteSynchronous::Full)
             .row_buffer_size(64)
             .pragma("journal_size_limit", "16777216");
@@ -106,16 +104,6 @@ impl Store {
             .idle_timeout(None)
             .max_lifetime(None)
             .test_before_acquire(false)
-            // SQLite ends a transaction by itself when the disk fills. sqlx then fails to roll it
-            // back and takes it to be open for ever, so such a connection is replaced.
-            .after_release(|connection, _| {
-                Box::pin(async {
-                    if connection.is_in_transaction() {
-                        connection.ping().await?;
-                    }
-                    Ok(!connection.is_in_transaction())
-                })
-            })
             .connect_with(options.clone())
             .await?;
         let readers = SqlitePoolOptions::new()
@@ -164,7 +152,7 @@ impl Store {
                 self.settle(shard).await?;
             }
         }
-        while self.rescore_some().await?.is_some() {}
+        while self.rescore_some(subject).await?.is_some() {}
         match subject {
             Some(subject) => self.refresh(subject.id, now).await,
             None => self.refresh_all(now, Micros::MAX).await,
@@ -176,6 +164,17 @@ impl Store {
         self.readers.close().await;
         self.writer.close().await;
     }
+}
+
+fn options(path: &Path) -> SqliteConnectOptions {
+    // To read a file in WAL mode, SQLite makes two more beside it. Where that cannot be done, as on a
+    // card that has turned read-only, nothing can change the file either.
+    let is_frozen = !folder::is_writable(folder::parent(path)) && !folder::beside(path, "-wal").exists();
+    SqliteConnectOptions::new()
+        .filename(path)
+        .busy_timeout(BUSY_TIMEOUT)
+        .immutable(is_frozen)
+        .read_only(is_frozen)
 }
 
 /// How many migrations the file has had. This writes nothing.
@@ -211,9 +210,14 @@ pub fn advice(error: &anyhow::Error) -> Option<&'static str> {
     })
 }
 
+/// An error in words for an operator.
+pub fn problem(error: &anyhow::Error) -> String {
+    advice(error).map_or_else(|| format!("{error:#}"), |advice| format!("{advice} ({})", error.root_cause()))
+}
+
 fn explain(path: &Path, error: anyhow::Error) -> anyhow::Error {
     match advice(&error) {
-        Some(advice) => anyhow::anyhow!("cannot use {}: {advice} ({})", path.display(), error.root_cause()),
+        Some(_) => anyhow::anyhow!("cannot use {}: {}", path.display(), problem(&error)),
         None => error.context(format!("cannot use {}", path.display())),
     }
 }

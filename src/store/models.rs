@@ -34,7 +34,7 @@ impl Store {
     }
 
     async fn load_model(&self, connection: &mut SqliteConnection, id: &str) -> Result<Arc<Model>> {
-        let cache = || self.models.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        let cache = || crate::system::lock(&self.models);
         if let Some(model) = cache().get(id) {
             return Ok(model.clone());
         }

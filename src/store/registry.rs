@@ -12,7 +12,8 @@ use crate::digest;
 use crate::motion::placement::Placement;
 use crate::rollup::calendar::Calendar;
 use crate::rollup::dose::Schedule;
-use crate::sample::Micros;
+use crate::sample::{DAY, Micros};
+use crate::system;
 use crate::wire::ble::Link;
 use crate::wire::record::{Reason, Refusal};
 
@@ -176,6 +177,15 @@ pub(super) async fn subject(connection: &mut SqliteConnection, id: i64) -> Resul
         .fetch_optional(connection)
         .await?;
     row.map(Subject::from_row).transpose()
+}
+
+/// Notes a record dated `t`. What a clock that was far ahead has left here gives way to it, or the
+/// device could never seem silent. A day's total is dated up to 26 hours ahead.
+pub(super) async fn hear(tx: &mut SqliteConnection, device: i64, t: Micros, is_sample: bool) -> Result<()> {
+    let query = "UPDATE devices SET last_heard = iif(last_heard BETWEEN ?1 AND ?2, last_heard, ?1),
+                 last_sample = iif(NOT ?3 OR last_sample BETWEEN ?1 AND ?2, last_sample, ?1) WHERE id = ?4";
+    sqlx::query(query).bind(t).bind(system::now() + 2 * DAY).bind(is_sample).bind(device).execute(tx).await?;
+    Ok(())
 }
 
 async fn enrol(connection: &mut SqliteConnection, name: &str, zone: &str) -> Result<Result<i64, Refusal>> {

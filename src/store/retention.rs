@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 use sqlx::SqliteConnection;
 
-use super::{Key, Store, meta, to_json};
+use super::{Key, Store, to_json};
 
 /// Chunks that a corrected or removed label was keeping are looked at again.
 pub(super) async fn review_kept(tx: &mut SqliteConnection, subject: i64) -> Result<()> {
@@ -18,9 +18,7 @@ pub(super) async fn review_kept(tx: &mut SqliteConnection, subject: i64) -> Resu
 
 impl Store {
     pub async fn add_run_time(&self, seconds: u64) -> Result<()> {
-        let mut tx = self.write().await?;
-        meta::add(&mut tx, Key::RunSeconds, seconds as i64).await?;
-        Ok(tx.commit().await?)
+        self.raise(Key::RunSeconds, seconds as i64).await
     }
 
     /// Deals with some of the chunks older than `keep`. Returns whether there were any.

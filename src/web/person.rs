@@ -23,7 +23,7 @@ use crate::store::{Device, Store, Subject};
 use crate::system;
 
 /// A page waits this long for the newest data to be rolled up, and then shows what there is.
-const FRESHNESS_PATIENCE: Duration = Duration::from_secs(2);
+pub const FRESHNESS_PATIENCE: Duration = Duration::from_secs(2);
 /// A network device that was heard from this recently counts as connected.
 const SENDING: Micros = 2 * MINUTE;
 
@@ -133,6 +133,10 @@ impl Person {
     }
 
     pub async fn devices_in_use(&self) -> Result<Vec<Device>, Problem> {
+        self.devices_given(&self.store().held().await?).await
+    }
+
+    async fn devices_given(&self, held: &HashMap<i64, i64>) -> Result<Vec<Device>, Problem> {
         let mut devices = self.store().devices_of(&self.subject).await?;
         // What has sent only recordings or notes is nothing that someone wears.
         let is_wearable = |device: &Device| {
@@ -145,7 +149,6 @@ impl Person {
                     .known(&device.subject, &device.name)
                     .is_some_and(|stream| stream.look(|view| view.arrived.is_some()))
         };
-        let held = self.store().held().await?;
         devices.retain(|device| {
             !device.fitting.retired && (is_wearable(device) || held.contains_key(&device.id))
         });
@@ -171,15 +174,10 @@ impl Person {
                 .iter()
                 .find(|day| day.device == device.name)
                 .and_then(|day| Some(day.day.stream.as_ref()?.worn)),
-            attention: notices(
-                &device,
-                held.get(&device.id).map_or(0, |held| held.0),
-                &config.alerts,
-                self.now,
-            ),
+            attention: notices(&device, held.get(&device.id).copied().unwrap_or(0), &config.alerts, self.now),
             device: device.name,
         };
-        Ok(self.devices_in_use().await?.into_iter().map(state).collect())
+        Ok(self.devices_given(&held).await?.into_iter().map(state).collect())
     }
 
     /// A device's last minute, if it has sent anything within one, and where that minute ends.

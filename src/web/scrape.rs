@@ -38,7 +38,7 @@ async fn of_hub(intake: &Intake, registry: &Registry) -> Result<()> {
     let (hub, store) = (&intake.hub, &intake.hub.store);
     let flag = |holds: bool| Some(f64::from(u8::from(holds)));
     let forwards = hub.config().forward.is_some();
-    let held: i64 = store.held().await?.values().map(|held| held.0).sum();
+    let held: i64 = store.held().await?.values().sum();
     for (name, help, value) in [
         ("store_writable", "Whether the last commit succeeded.", flag(hub.health.works(Part::Store))),
         (

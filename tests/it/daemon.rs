@@ -232,12 +232,10 @@ fn clients_that_stall_flood_or_overrun_leave_a_wearer_unharmed() {
     let request = b"POST /ingest/s/watch/accel HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9999\r\n\r\n{";
     let _stalled: Vec<_> =
         (0..20).flat_map(|_| [stall(&hub.http, request), stall(&hub.mqtt, &[0x10, 100, 0])]).collect();
-    assert!(
-        Client::connect(&hub.mqtt, None)
-            .unwrap()
-            .publish("steady/big/watch/accel", vec![b' '; 33 << 20])
-            .is_err()
-    );
+    Client::connect(&hub.mqtt, None)
+        .unwrap()
+        .publish("steady/big/watch/accel", vec![b' '; 33 << 20])
+        .unwrap();
     std::thread::scope(|scope| {
         scope.spawn(|| {
             let (mut flood, body) = (Client::connect(&hub.mqtt, None).unwrap(), simulated(NEW_YEAR, 1));

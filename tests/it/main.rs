@@ -3,10 +3,12 @@
 mod access;
 mod apps;
 mod ble;
+mod broker;
 mod care;
 mod checks;
 mod daemon;
 mod deploy;
+mod faults;
 mod files;
 mod formats;
 mod heart;

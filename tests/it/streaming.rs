@@ -131,7 +131,8 @@ fn a_broker_that_forgets_the_session_is_subscribed_to_again() {
     eventually("the message after an oversized one", || {
         (hub.metric("steady_samples_accepted_total") == Some(3000.0)).then_some(())
     });
-    assert!(hub.run("status").contains("too_large"));
+    assert!(hub.run("status").contains("too_large") && hub.log().contains("forgotten this hub"));
+    assert_eq!(hub.metric("steady_broker_sessions_lost_total"), Some(1.0));
 }
 
 #[test]

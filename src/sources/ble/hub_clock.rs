@@ -22,13 +22,9 @@ const MONOTONIC: ClockId = ClockId::Boottime;
 #[cfg(not(target_os = "linux"))]
 const MONOTONIC: ClockId = ClockId::Monotonic;
 
-fn read(clock: ClockId) -> Micros {
-    let time = clock_gettime(clock);
-    time.tv_sec * SECOND + time.tv_nsec / 1000
-}
-
 pub fn monotonic() -> Micros {
-    read(MONOTONIC)
+    let time = clock_gettime(MONOTONIC);
+    time.tv_sec * SECOND + time.tv_nsec / 1000
 }
 
 #[derive(Clone)]
@@ -59,7 +55,7 @@ impl HubClock {
     pub fn now(&self) -> Now {
         // A pause between the two readings would look like a step of the clock.
         loop {
-            let (before, utc, after) = (monotonic(), read(ClockId::Realtime), monotonic());
+            let (before, utc, after) = (monotonic(), crate::system::now(), monotonic());
             if after - before < SECOND / 100 {
                 return Now { monotonic: before, utc, synchronised: *self.0.borrow() };
             }

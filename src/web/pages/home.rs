@@ -2,6 +2,7 @@
 
 use axum::extract::{Query, State};
 use maud::{Markup, html};
+use tokio::time::{Instant, timeout_at};
 
 use super::Page;
 use super::layout::frame;
@@ -10,7 +11,7 @@ use crate::attention::ago;
 use crate::metrics::Part;
 use crate::report::words;
 use crate::store::{Key, Running};
-use crate::web::person::{DeviceState, Person};
+use crate::web::person::{DeviceState, FRESHNESS_PATIENCE, Person};
 use crate::web::{App, Problem};
 
 const PEOPLE_A_PAGE: usize = 12;
@@ -30,10 +31,10 @@ pub async fn page(State(intake): App, caller: Caller, Query(Paging { after }): Q
     let mut subjects = hub.store.subjects().await?;
     subjects.retain(|subject| caller.may_see(&subject.name) && subject.name > after);
     let next = subjects.get(PEOPLE_A_PAGE).map(|_| subjects[PEOPLE_A_PAGE - 1].name.clone());
-    let mut cards = Vec::new();
+    let (mut cards, deadline) = (Vec::new(), Instant::now() + FRESHNESS_PATIENCE);
     for subject in subjects.into_iter().take(PEOPLE_A_PAGE) {
         let person = Person::new(intake.clone(), caller.clone(), subject);
-        person.catch_up().await;
+        timeout_at(deadline, person.catch_up()).await.ok();
         cards.push(card(&person, &person.device_states().await?));
     }
     let faults = [
@@ -43,7 +44,7 @@ pub async fn page(State(intake): App, caller: Caller, Query(Paging { after }): Q
         ),
         (
             !hub.health.works(Part::Store),
-            "The hub cannot store data. Its disk may be full; `steady status` on the hub says more.",
+            "The hub cannot store data. Its disk may be full or failing; `steady status` on the hub says more.",
         ),
         (
             !hub.health.works(Part::Mqtt),

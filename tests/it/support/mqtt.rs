@@ -83,7 +83,7 @@ impl Mosquitto {
 
 pub struct Client(TcpStream);
 
-fn text(value: &str) -> Vec<u8> {
+pub fn text(value: &str) -> Vec<u8> {
     [&(value.len() as u16).to_be_bytes(), value.as_bytes()].concat()
 }
 
@@ -106,7 +106,7 @@ impl Client {
         }
     }
 
-    fn write(&mut self, kind: u8, body: &[u8]) -> io::Result<()> {
+    pub fn write(&mut self, kind: u8, body: &[u8]) -> io::Result<()> {
         let (mut packet, mut length) = (vec![kind], body.len());
         while length > 127 {
             packet.push(length as u8 | 128);
@@ -116,7 +116,7 @@ impl Client {
         self.0.write_all(&[&packet, body].concat())
     }
 
-    fn read<const N: usize>(&mut self) -> io::Result<[u8; N]> {
+    pub fn read<const N: usize>(&mut self) -> io::Result<[u8; N]> {
         let mut packet = [0; N];
         self.0.read_exact(&mut packet).map(|()| packet)
     }
