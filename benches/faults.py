@@ -1,172 +1,179 @@
-"""Kills and faults, too long for the tests. It exits with 1 at the first thing lost or doubled.
+"""Faults of the disk, the broker and other clients. It exits with 1 at the first thing lost or unexplained.
 
-    cargo build --release && target/venv/bin/python benches/faults.py [kills commands order disk]
+    cargo build --release && target/venv/bin/python benches/faults.py [full failing slow flapping floods]
 
-`order` needs strace, and `disk` needs root, to mount a small file system. All data is synthetic.
+`full` needs root, to mount a small file system. `failing` and `slow` need strace, which makes the daemon's
+system calls fail or wait. All data is synthetic.
 """
 
-import hashlib
 import json
 import random
-import re
-import shutil
+import socket
 import subprocess
-import sys
-import tempfile
 import threading
 import time
-import urllib.error
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from rig import Daemon, mosquitto, quietly, running, until
+from ledger import NEW_YEAR_MS, Wearer, by_http, by_mqtt, message
+from rig import Daemon, mosquitto, quietly, run_parts, running, until
 
-NEW_YEAR_MS = 1_767_225_600_000
 RANDOM = random.Random(1)
 
 
-def message(second: int) -> bytes:
-    values = [(second * 7 + n * n) % 512 / 1024 for n in range(50)]
-    return json.dumps({"t": NEW_YEAR_MS + 1000 * second, "hz": 50, "x": values, "y": values, "z": [1] * 50}).encode()
+def assert_stopped(daemon: Daemon, wearer: Wearer, words: str) -> None:
+    until(lambda: not daemon.is_ready(), 30)
+    time.sleep(0.5)
+    before = wearer.acknowledged
+    time.sleep(3)
+    assert wearer.acknowledged == before and words in daemon.log(), daemon.log()
 
 
-def by_http(daemon: Daemon, second: int) -> bool:
+def full(folder: Path) -> None:
+    disk = folder / "disk"
+    disk.mkdir()
+    quietly(["mount", "-t", "tmpfs", "-o", "size=8m", "tmpfs", str(disk)])
     try:
-        return daemon.get("/ingest/p/watch/accel", message(second)) == "ok\n"
-    except OSError:
-        return False
-
-
-def by_mqtt(daemon: Daemon, second: int) -> bool:
-    publish = f"mosquitto_pub -h 127.0.0.1 -p {daemon.mqtt} -q 1 -t steady/p/watch/accel -s".split()
-    try:
-        return subprocess.run(publish, input=message(second), capture_output=True, timeout=3, check=False).returncode == 0
-    except subprocess.TimeoutExpired:
-        return False
-
-
-def assert_holds(daemon: Daemon, acknowledged: int) -> None:
-    def times() -> list[int]:
-        lines = daemon.output("export", "samples", "--subject", "p").splitlines()[1:]
-        return [round(float(line.split(",")[0]) * 1000) - NEW_YEAR_MS for line in lines]
-
-    until(lambda: len(times()) >= 50 * acknowledged, 30, 1)
-    stored = times()
-    assert stored == list(range(0, 20 * len(stored), 20)) and len(stored) <= 50 * (acknowledged + 1)
-    assert "Integrity  ok" in daemon.output("status", "--check")
-
-
-def kill_under_load(daemon: Daemon, send: Callable[[Daemon, int], bool], count: int) -> int:
-    """A message is sent until it is acknowledged, and never after."""
-    acknowledged, done = 0, threading.Event()
-
-    def sender() -> None:
-        nonlocal acknowledged
-        while not done.is_set():
-            if send(daemon, acknowledged):
-                acknowledged += 1
-            else:
-                time.sleep(0.01)
-
-    thread = threading.Thread(target=sender)
-    with daemon, running(daemon.simulate("--wearers 50 --subject load")):
-        thread.start()
-        time.sleep(2)
-        for _ in range(count):
-            time.sleep(RANDOM.uniform(0.0, 0.7))
-            daemon.process.kill()
-            daemon.process.wait()
-            daemon.__enter__()
-        done.set()
-        thread.join()
-        assert_holds(daemon, acknowledged)
-    return acknowledged
-
-
-def kills(folder: Path) -> None:
-    with mosquitto() as port:
-        for name, broker, send in [("HTTP", None, by_http), ("embedded", None, by_mqtt), ("Mosquitto", port, by_mqtt)]:
-            print(f"40 kills, {name}: all {kill_under_load(Daemon(folder / name, broker), send, 40)} messages stored once")
-
-
-def commands(folder: Path) -> None:
-    recording = folder / "hours.csv"
-    rows = (f"{NEW_YEAR_MS + 20 * n},{n * n % 97 / 300:.3f},{n % 13 / 100},1\n" for n in range(50 * 3600 * 3))
-    recording.write_text("time,x (g),y (g),z (g)\n" + "".join(rows))
-    importing = ["import", str(recording), "--subject", "p"]
-
-    def state(hub: Daemon) -> str:
-        assert "Integrity  ok" in hub.output("status", "--check")
-        tables = [hub.output("export", table, "--subject", "p") for table in ["samples", "windows", "days"]]
-        return hashlib.sha256("".join(tables).encode()).hexdigest()
-
-    def interrupt(hub: Daemon, arguments: list[str], seconds: float) -> None:
-        """Tries until a kill lands while the command is still running."""
-        while True:
-            with running(hub.command(*arguments)) as process:
-                time.sleep(RANDOM.uniform(0.0, seconds))
-                process.kill()
-                if process.wait() < 0:
-                    return
-            seconds *= 0.7
-
-    clean, hub = Daemon(folder / "clean"), Daemon(folder / "killed")
-    clean.output(*importing)
-    expected = state(clean)
-    for _ in range(20):
-        shutil.rmtree(hub.folder, ignore_errors=True)
-        interrupt(hub, ["subject", "add", "p"], 0.02)
-        hub.output("subject", "add", "p")
-        interrupt(hub, importing, 0.2)
-        hub.output(*importing)
-        interrupt(hub, ["rescore"], 0.06)
-        backups = Path(tempfile.mkdtemp(dir=folder))
-        interrupt(hub, ["backup", str(backups)], 0.04)
-        for backup in backups.glob("steady-*.db"):
-            clean.output("restore", str(backup))
-            assert state(clean) == expected
-        assert state(hub) == expected
-    print("20 kills each during migration, import, rescore and backup: the same rows as without")
-
-
-def order(folder: Path) -> None:
-    for name, send, answer in [("HTTP", by_http, "HTTP/1.1 200"), ("MQTT", by_mqtt, r'"@\\2\\0')]:
-        with Daemon(folder / name) as daemon:
-            trace = folder / f"{name}.trace"
-            calls = "trace=pwrite64,fsync,fdatasync,write,writev,sendto"
-            with running(["strace", "-fy", "-e", calls, "-o", str(trace), "-p", str(daemon.process.pid)]):
-                time.sleep(1)
-                assert all(send(daemon, second) for second in range(20))
-        steps = {"W": r"pwrite64\(.*-wal>", "S": r"sync\(.*-wal>.*= 0|sync resumed", "A": answer}
-        seen = "".join(s for line in trace.read_text().splitlines() for s in steps if re.search(steps[s], line))
-        assert seen.count("A") == 20 and all(re.search("W+S", part) for part in seen.split("A")[:-1]), seen
-        print(f"{name}: each of 20 acknowledgements follows its own write and sync of the WAL")
-
-
-def disk(folder: Path) -> None:
-    quietly(["mount", "-t", "tmpfs", "-o", "size=8m", "tmpfs", str(folder)])
-    try:
-        with Daemon(folder / "data") as daemon:
-            assert by_http(daemon, 0)
-            subprocess.run(["dd", "if=/dev/zero", f"of={folder}/filler", "bs=4k"], capture_output=True, check=False)
-            second = 1
-            while by_http(daemon, second):
-                second += 1
-            try:
-                daemon.get("/readyz")
-                raise AssertionError("it is ready with a full disk")
-            except urllib.error.HTTPError:
-                (folder / "filler").unlink()
-            until(lambda: by_http(daemon, second), 30)
-            assert daemon.is_ready()
-            assert_holds(daemon, second + 1)
-        print("A full disk: no acknowledgement and not ready, then recovery without a restart")
+        with Daemon(disk / "data") as daemon, Wearer(daemon, by_http, 0.01) as wearer:
+            wearer.gets_through()
+            subprocess.run(["dd", "if=/dev/zero", f"of={disk}/filler", "bs=4k"], capture_output=True, check=False)
+            assert_stopped(daemon, wearer, "the disk is full")
+            assert "the disk is full" in daemon.output("status")
+            (disk / "filler").unlink()
+            wearer.gets_through()
+        print("A full disk: named, no acknowledgement, not ready; then recovery without a restart")
     finally:
-        quietly(["umount", str(folder)])
+        quietly(["umount", str(disk)])
+
+
+@contextmanager
+def injected(daemon: Daemon, calls: str, fault: str) -> Iterator[None]:
+    trace = ["strace", "-f", "-o", "/dev/null", "-e", f"trace={calls}", "-e", f"inject={calls}:{fault}"]
+    with running([*trace, "-p", str(daemon.process.pid)]):
+        yield
+
+
+def failing(folder: Path) -> None:
+    with Daemon(folder) as daemon, Wearer(daemon, by_http, 0.01) as wearer:
+        for name, calls, error in [("A disk turned read-only", "pwrite64", "EROFS"), ("A failing sync", "fsync,fdatasync", "EIO")]:
+            wearer.gets_through()
+            with injected(daemon, calls, f"error={error}"):
+                assert_stopped(daemon, wearer, "the disk is failing, full or read-only")
+            wearer.gets_through()
+            print(f"{name}: named, no acknowledgement, not ready; then recovery without a restart")
+
+
+def slow(folder: Path) -> None:
+    load = "--wearers 100 --connections 100 --seconds 60 --subject live"
+    with Daemon(folder) as daemon, running(daemon.simulate(load)) as crowd, Wearer(daemon, by_http, 0.2) as wearer:
+        time.sleep(5)
+        with injected(daemon, "fsync,fdatasync", "delay_enter=300000"):
+            time.sleep(15)
+            began = time.monotonic()
+            daemon.get("/")
+            print(f"0.3 s a sync: acknowledged within {wearer.longest_wait:.1f} s, Home in {time.monotonic() - began:.1f} s")
+            assert daemon.is_ready()
+        with injected(daemon, "fsync,fdatasync", "delay_enter=18000000"):
+            assert_stopped(daemon, wearer, "the disk is slow")
+        wearer.gets_through()
+        assert crowd.wait(120) == 0
+        assert all(len(daemon.output("export", "samples", "--subject", f"live-{n}").splitlines()) == 3001 for n in range(1, 101))
+    print("18 s a sync: named and not ready; then recovery without a restart, and none of 101 wearers lost a sample")
+
+
+@contextmanager
+def cable(port: int) -> Iterator[tuple[int, Callable[[], None]]]:
+    """A way to `port`, and a function that cuts all that is connected through it."""
+    ends: list[socket.socket] = []
+
+    def pump(source: socket.socket, sink: socket.socket) -> None:
+        with suppress(OSError), source:
+            while data := source.recv(65536):
+                sink.sendall(data)
+            sink.shutdown(socket.SHUT_RDWR)
+
+    def accept() -> None:
+        with suppress(OSError):
+            while True:
+                pair = [server.accept()[0], socket.create_connection(("127.0.0.1", port))]
+                ends.extend(pair)
+                for way in (pair, pair[::-1]):
+                    threading.Thread(target=pump, args=way, daemon=True).start()
+
+    def cut() -> None:
+        while ends:
+            with suppress(OSError):
+                ends.pop().shutdown(socket.SHUT_RDWR)
+
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        threading.Thread(target=accept, daemon=True).start()
+        yield server.getsockname()[1], cut
+
+
+def flapping(folder: Path) -> None:
+    with mosquitto() as port, cable(port) as (way, cut), Daemon(folder, way) as daemon:
+        daemon.mqtt = port
+        with running(daemon.simulate("--wearers 50 --subject load")), Wearer(daemon, by_mqtt, 0.01) as wearer:
+            for _ in range(30):
+                time.sleep(RANDOM.uniform(0.0, 1.0))
+                cut()
+                until(lambda: not daemon.is_ready(), 5, 0.005)
+                until(daemon.is_ready, 60)
+        assert "cannot use the broker" in daemon.log()
+    print(f"The link to the broker cut 30 times: named each time, and all {wearer.acknowledged} messages stored once")
+
+
+def publish(topic: str, body: bytes, length: int | None = None) -> bytes:
+    """At QoS 0. With a `length`, the packet claims a body of that size."""
+    rest, header = 2 + len(topic) + (length or len(body)), bytearray([0x30])
+    while rest > 127:
+        header.append(rest & 127 | 128)
+        rest >>= 7
+    return bytes([*header, rest, 0, len(topic)]) + topic.encode() + body
+
+
+def connected(daemon: Daemon) -> socket.socket:
+    client = socket.create_connection(("127.0.0.1", daemon.mqtt))
+    client.sendall(b"\x10\x0c\x00\x04MQTT\x04\x02\x00\x00\x00\x00")
+    return client
+
+
+def floods(folder: Path) -> None:
+    def scattered(n: int) -> bytes:
+        times = [NEW_YEAR_MS - 180_000 * (2000 * (n % 2000) + k) for k in range(2000)]
+        return json.dumps({"t": times, "x": [0] * 2000, "y": [0] * 2000, "z": [1] * 2000}).encode()
+
+    def pour(daemon: Daemon, kind: str, body: Callable[[int], bytes]) -> None:
+        deadline, count = time.monotonic() + 15, 0
+        with connected(daemon) as client:
+            while time.monotonic() < deadline:
+                client.sendall(b"".join(publish(f"steady/flood/watch/{kind}", body(count := count + 1)) for _ in range(20)))
+
+    def stall(daemon: Daemon) -> None:
+        with ExitStack() as clients:
+            for _ in range(100):
+                with suppress(OSError):
+                    clients.enter_context(connected(daemon)).sendall(publish("steady/s/phone/voice", bytes(20 << 20), 24 << 20))
+            for _ in range(2000):
+                clients.enter_context(socket.create_connection(("127.0.0.1", daemon.mqtt)))
+            time.sleep(5)
+
+    cases: dict[str, Callable[[Daemon], None]] = {
+        "Samples as fast as they can be sent": lambda daemon: pour(daemon, "accel", message),
+        "Broken JSON, likewise": lambda daemon: pour(daemon, "accel", lambda _: b"{"),
+        "Step counts, likewise": lambda daemon: pour(
+            daemon, "activity", lambda n: b'{"t":%d,"seconds":60,"steps":9}' % (NEW_YEAR_MS - 60_000 * n)
+        ),
+        "Samples that each lie in another minute": lambda daemon: pour(daemon, "accel", scattered),
+        "100 recordings that stall at 20 MB, and 2,000 silent sockets": stall,
+    }
+    for number, (name, case) in enumerate(cases.items()):
+        with Daemon(folder / str(number)) as daemon, Wearer(daemon, by_http, 0.1) as wearer:
+            case(daemon)
+            wearer.gets_through(2)
+            print(f"{name}: another wearer waits {wearer.longest_wait:.1f} s at most; {daemon.peak_megabytes():.0f} MB")
 
 
 if __name__ == "__main__":
-    for part in [kills, commands, order, disk]:
-        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
-            with tempfile.TemporaryDirectory() as scratch:
-                part(Path(scratch))
+    run_parts([full, failing, slow, flapping, floods])

@@ -1,18 +1,25 @@
 """Load on a hub, all on loopback. Name parts to run only those.
 
-    cargo build --release && target/venv/bin/python benches/load.py [pages backfill latency written wearers]
+    cargo build --release && target/venv/bin/python benches/load.py [pages backfill latency written wearers connections]
 
-`wearers` takes ten minutes, `written` four, and the others about one each. All data is synthetic.
+`wearers` takes ten minutes, `written` seven, and the others up to three each. All data is synthetic.
 """
 
 import json
+import os
+import random
+import socket
 import sqlite3
-import sys
-import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import ExitStack
+from datetime import UTC, datetime
 from pathlib import Path
 
-from rig import Daemon, metric, mosquitto, quietly, running, until
+import paho.mqtt.client as paho
+from ledger import NEW_YEAR_MS
+from paho.mqtt.enums import CallbackAPIVersion
+from rig import Daemon, metric, mosquitto, quietly, run_parts, running, until
 
 PAGES = ["/", "/people/demo-a/live", "/people/demo-a/day", "/people/demo-a/weeks", "/people/demo-a/doses"]
 PAGES += ["/people/demo-a/checks", "/api/subjects/demo-a/days", "/metrics", "/people/demo-a/report"]
@@ -82,35 +89,91 @@ def backfill(folder: Path) -> None:
 
 
 def latency(folder: Path) -> None:
-    with mosquitto() as port, Daemon(folder / "latency", port) as daemon:
-        quietly(daemon.simulate("--wearers 1000 --speed 0 --seconds 1 --start 2020-01-01"))
-        until(lambda: daemon.metric("steady_messages_accepted_total") == 1000)
-        quietly(daemon.simulate("--wearers 1000 --seconds 70"))
-        share = share_within(daemon.get("/metrics"), "steady_score_latency_seconds", "0.05")
-        row("1,000 wearers: scores within 50 ms of their last message's arrival", f"{share:.2%}")
+    """From outside: a probe publishes the samples that complete a window, and asks until the API shows its scores."""
+    with mosquitto() as port:
+        for name, broker in [("the embedded broker", None), ("Mosquitto", port)]:
+            with Daemon(folder / name, broker) as daemon:
+                quietly(daemon.simulate("--wearers 1000 --speed 0 --seconds 1 --start 2020-01-01"))
+                with running(daemon.simulate("--wearers 1000 --connections 1000")):
+                    time.sleep(8)
+                    taken = sorted(probe(daemon, 1000))
+                inside = share_within(daemon.get("/metrics"), "steady_score_latency_seconds", "0.05")
+            outside = f"median {taken[500] * 1e3:.0f} ms, 99% within {taken[989] * 1e3:.0f} ms"
+            row(f"1,000 wearers through {name}: from publishing to a score", f"{outside}; by its own count {inside:.2%} in 50 ms")
 
 
-def written(folder: Path) -> None:
-    """Four minutes of one wearer by each broker, scaled to a day."""
-    with (
-        mosquitto() as port,
-        Daemon(folder / "outside", port) as outside,
-        Daemon(folder / "waits") as waits,
-        running(outside.simulate("")),
-        running(waits.simulate("")),
-    ):
-        time.sleep(5)
-        before = [daemon.counter("io", "write_bytes") for daemon in (outside, waits)]
-        time.sleep(240)
-        for name, daemon, start in zip(["an outside broker", "a sender who waits"], (outside, waits), before):
-            megabytes = (daemon.counter("io", "write_bytes") - start) * 360 / 1e6
+def probe(daemon: Daemon, count: int) -> Iterator[float]:
+    client, pauses = paho.Client(CallbackAPIVersion.VERSION2), random.Random(1)
+    client.max_inflight_messages = 0
+    client.connect("127.0.0.1", daemon.mqtt)
+    line = client.socket()
+    assert isinstance(line, socket.socket)
+    line.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    client.loop_start()
+
+    def send(hop: int) -> None:
+        body = {"t": NEW_YEAR_MS + 500 + 2500 * hop, "hz": 50, "x": [0] * 125, "y": [0] * 125, "z": [1] * 125}
+        client.publish("steady/probe/watch/accel", json.dumps(body), qos=1)
+
+    for hop in range(-4, 0):
+        send(hop)
+    time.sleep(2)
+    for hop in range(count):
+        start = datetime.fromtimestamp((NEW_YEAR_MS + 2500 * (hop - 1)) / 1000, UTC)
+        began = time.monotonic()
+        send(hop)
+        while datetime.fromisoformat(json.loads(daemon.get("/api/subjects/probe/live"))[-1]["start"]) < start:
+            time.sleep(0.001)
+        yield time.monotonic() - began
+        time.sleep(pauses.uniform(0.02, 0.1))
+    client.disconnect()
+
+
+def written(folder: Path, seconds: int = 360) -> None:
+    """One wearer by each source, scaled to a day. Each hub also feeds Home Assistant and a central broker."""
+    with ExitStack() as stack:
+        port, ways_out = stack.enter_context(mosquitto()), stack.enter_context(mosquitto())
+        names = ["Bluetooth", "QoS 0", "an outside broker", "a sender who waits"]
+        hubs = [Daemon(folder / name, port if "outside" in name else None) for name in names]
+        bluez = stack.enter_context(running(os.environ.get("BLUEZ_BENCH", "cargo bench -q --bench bluez").split()))
+        assert bluez.stdout
+        hubs[0].environment["DBUS_SYSTEM_BUS_ADDRESS"], address = bluez.stdout.readline().split()
+        hubs[0].output("device", "add", "p", "watch", "--ble", address, "--driver", "polar-verity")
+        for hub in hubs:
+            stack.enter_context(hub.with_every_feature(ways_out))
+        for hub in hubs[2:]:
+            stack.enter_context(running(hub.simulate("")))
+        client, noise = paho.Client(CallbackAPIVersion.VERSION2), random.Random(1)
+        client.connect("127.0.0.1", hubs[1].mqtt, keepalive=3600)
+
+        def stream(count: int) -> None:
+            for _ in range(count):
+                time.sleep(1 - time.time() % 1)
+                axes = {axis: [round(noise.gauss(0.58, 0.1), 3) for _ in range(50)] for axis in "xyz"}
+                client.publish("steady/p/watch/accel", json.dumps({"t": int(time.time() - 1) * 1000, "hz": 50, **axes}))
+
+        stream(70)
+        before = [(hub.counter("io", "write_bytes"), hub.metric("steady_samples_accepted_total")) for hub in hubs]
+        stream(seconds)
+        for name, hub, (bytes_then, samples_then) in zip(names, hubs, before):
+            assert hub.metric("steady_samples_accepted_total") - samples_then > 48 * seconds
+            megabytes = (hub.counter("io", "write_bytes") - bytes_then) * 86_400 / seconds / 1e6
             row(f"Written for a wearer-day by {name}", f"{megabytes:.0f} MB")
 
 
-def wearers(folder: Path, count: int = 5000, seconds: int = 600) -> None:
-    with mosquitto() as port, Daemon(folder / "many", port) as daemon:
+def wearers(folder: Path) -> None:
+    with mosquitto() as port:
+        crowd(Daemon(folder, port), "through Mosquitto", "", 600)
+
+
+def connections(folder: Path) -> None:
+    crowd(Daemon(folder), "each connected to the embedded broker", "--connections 5000", 180)
+
+
+def crowd(daemon: Daemon, way: str, options: str, seconds: int, count: int = 5000) -> None:
+    with daemon:
         lags, seen = [], (0.0, 0.0)
-        with running(daemon.simulate(f"--wearers {count} --seconds {seconds}")) as load:
+        with running(daemon.simulate(f"--wearers {count} --seconds {seconds} {options}")) as load:
             while load.poll() is None:
                 time.sleep(30)
                 text = daemon.get("/metrics")
@@ -120,12 +183,9 @@ def wearers(folder: Path, count: int = 5000, seconds: int = 600) -> None:
         until(lambda: daemon.metric("steady_messages_accepted_total") >= count * seconds, 60, 1)
         lost = count * seconds * 50 - daemon.metric("steady_samples_accepted_total")
         result = f"{daemon.peak_megabytes():.0f} MB, {daemon.cpu_seconds() / seconds:.0%} of a core, {lost:.0f} samples lost"
-        row(f"{count} wearers for {seconds} s", f"{result}; mean lag each 30 s: {' '.join(f'{lag:.1f}' for lag in lags)}")
+        row(f"{count} wearers {way} for {seconds} s", f"{result}; mean lag each 30 s: {' '.join(f'{lag:.1f}' for lag in lags)}")
 
 
 if __name__ == "__main__":
     print("| Work | Result |\n|---|---|")
-    for part in [pages, backfill, latency, written, wearers]:
-        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
-            with tempfile.TemporaryDirectory() as scratch:
-                part(Path(scratch))
+    run_parts([pages, backfill, latency, written, wearers, connections])

@@ -7,7 +7,6 @@ import os
 import sqlite3
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 
@@ -21,6 +20,7 @@ from rig import (
     cost,
     mosquitto,
     quietly,
+    run_parts,
     running,
     simulate,
     until,
@@ -38,11 +38,10 @@ def row(work: str, ours: float, theirs: float | None, unit: str) -> None:
 def a_day(folder: Path) -> Path:
     """Real wrist movement at 50 Hz with no rest in it, repeated to fill a day."""
     path = folder / "day.csv"
-    if not path.exists():
-        real = pd.read_csv(SHARED / "data/motion/weda/samples.csv.gz").to_numpy()[:, 1:]
-        table = pd.DataFrame(np.resize(real, (86_400 * 50, 3)), columns=list("xyz"))
-        table.insert(0, "time", 1_767_225_600 + np.arange(len(table)) / 50)
-        table.to_csv(path, index=False, float_format="%.3f")
+    real = pd.read_csv(SHARED / "data/motion/weda/samples.csv.gz").to_numpy()[:, 1:]
+    table = pd.DataFrame(np.resize(real, (86_400 * 50, 3)), columns=list("xyz"))
+    table.insert(0, "time", 1_767_225_600 + np.arange(len(table)) / 50)
+    table.to_csv(path, index=False, float_format="%.3f")
     return path
 
 
@@ -78,11 +77,12 @@ def ingest(folder: Path) -> None:
 
 
 def hub(folder: Path) -> None:
-    with Daemon(folder / "hub") as daemon, running(daemon.simulate("--wearers 4")):
+    daemon = Daemon(folder / "hub")
+    with mosquitto() as port, daemon.with_every_feature(port), running(daemon.simulate("--wearers 4")):
         time.sleep(5)
         began = daemon.cpu_seconds()
         time.sleep(120)
-        row("A hub with 4 wearers on the embedded broker", (daemon.cpu_seconds() - began) / 1.2, None, "% of a core")
+        row("A hub with 4 wearers on the embedded broker, every feature on", (daemon.cpu_seconds() - began) / 1.2, None, "% of a core")
         row("Its peak memory", daemon.peak_megabytes(), None, "MB")
 
 
@@ -100,7 +100,4 @@ if __name__ == "__main__":
     for variable in ["OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"]:
         os.environ.pop(variable, None)
     print("| Work | steady | Python | Gain |\n|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as scratch:
-        for part in [kernel, score, ingest, hub, disk]:
-            if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
-                part(Path(scratch))
+    run_parts([kernel, score, ingest, hub, disk])

@@ -4,7 +4,9 @@ import os
 import re
 import socket
 import subprocess
+import sys
 import tempfile
+import threading
 import time
 import urllib.request
 from collections.abc import Callable, Iterator
@@ -16,6 +18,15 @@ ROOT = Path(__file__).resolve().parent.parent
 STEADY = os.environ.get("STEADY", str(ROOT / "target/release/steady"))
 SHARED = Path(os.environ.get("SHARED_DIR", ROOT.parent / "shared"))
 OPENER = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+
+def run_parts(parts: list[Callable[[Path], None]]) -> None:
+    """Those named on the command line, or else all, each in a folder of its own."""
+    for part in parts:
+        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            with tempfile.TemporaryDirectory() as scratch:
+                part(Path(scratch))
+                sys.stdout.flush()
 
 
 def free_port() -> int:
@@ -49,7 +60,8 @@ def running(command: list[str]) -> Iterator[subprocess.Popen[str]]:
 def mosquitto() -> Iterator[int]:
     port = free_port()
     with tempfile.NamedTemporaryFile("w") as config:
-        print(f"listener {port} 127.0.0.1\nallow_anonymous true\nmax_queued_messages 0", file=config, flush=True)
+        settings = [f"listener {port} 127.0.0.1", "allow_anonymous true", "max_queued_messages 0"]
+        print(*settings, sep="\n", file=config, flush=True)
         with running(["/usr/sbin/mosquitto", "-c", config.name]):
             until(lambda: is_listening(port))
             yield port
@@ -62,6 +74,20 @@ class Daemon:
         self.folder, self.http, self.mqtt = folder, free_port(), broker or free_port()
         source = "--broker" if broker else "--mqtt-listen"
         self.arguments = ["run", "--http", f"127.0.0.1:{self.http}", source, f"127.0.0.1:{self.mqtt}"]
+        self.environment = dict(os.environ)
+        self.lines: list[bytes] = []
+
+    def with_every_feature(self, broker: int) -> Self:
+        """Home Assistant and forwarding to `broker`, the webhook, and health measures on /metrics."""
+        self.folder.mkdir(exist_ok=True)
+        ways_out = "".join(f'[{way}]\nurl = "127.0.0.1:{broker}"\n' for way in ["home_assistant", "forward"])
+        alerts = f'[alerts]\nwebhook = "http://127.0.0.1:{self.http}/healthz"\n'
+        (self.folder / "steady.toml").write_text(f"{ways_out}{alerts}[metrics]\nhealth_measures = true\n")
+        self.environment["STEADY_CONFIG"] = str(self.folder / "steady.toml")
+        return self
+
+    def log(self) -> str:
+        return b"".join(self.lines).decode()
 
     def command(self, *arguments: str) -> list[str]:
         return [STEADY, *arguments, "--data-dir", str(self.folder)]
@@ -70,7 +96,9 @@ class Daemon:
         return subprocess.run(self.command(*arguments), check=True, capture_output=True, text=True).stdout
 
     def __enter__(self) -> Self:
-        self.process = subprocess.Popen(self.command(*self.arguments), stderr=subprocess.DEVNULL)
+        self.process = subprocess.Popen(self.command(*self.arguments), stderr=subprocess.PIPE, env=self.environment)
+        assert self.process.stderr
+        threading.Thread(target=self.lines.extend, args=[self.process.stderr], daemon=True).start()
         until(self.is_ready, pause=0.005)
         return self
 
