@@ -109,7 +109,7 @@ pub fn roll_up(
     let span = calendar.day(date);
     let waking: Vec<bool> = span.clone().step_by(MINUTE as usize).map(|t| calendar.is_waking(t)).collect();
     let waking_span = waking.iter().filter(|&&waking| waking).count() as f64;
-    let (counted_steps, stepped) = steps::day(&evidence.intervals, calendar, waking_span);
+    let (counted_steps, stepped) = steps::day(&evidence.intervals, span.start, calendar, waking_span);
     let total = evidence.total_minutes.map(|minutes| Walk {
         basis: Basis::DailyTotal,
         walking_minutes: minutes,

@@ -31,8 +31,14 @@ pub fn between_readings(readings: &[(Micros, u32)]) -> Vec<Interval> {
     readings.windows(2).filter_map(interval).collect()
 }
 
-/// The steps in one day's intervals, sorted by start, and the walking that they show, if they do.
-pub fn day(intervals: &[Interval], calendar: &Calendar, waking_span: f64) -> (Option<u32>, Option<Walk>) {
+/// The steps in the intervals that end in the day that `begins` then, and the walking that they show, if
+/// they do. The intervals are sorted by start.
+pub fn day(
+    intervals: &[Interval],
+    begins: Micros,
+    calendar: &Calendar,
+    waking_span: f64,
+) -> (Option<u32>, Option<Walk>) {
     // Where a total overlaps its own parts, the parts count.
     let (short, long): (Vec<&Interval>, Vec<&Interval>) =
         intervals.iter().partition(|interval| interval.end - interval.start <= *ABOUT_A_MINUTE.end());
@@ -59,7 +65,8 @@ pub fn day(intervals: &[Interval], calendar: &Calendar, waking_span: f64) -> (Op
     // A device that reports its idle minutes shows its coverage. Of one that does not, all that is
     // known is that it was there from its first steps to its last.
     let waking_minutes = |start: Micros, end: Micros| {
-        let each = (start..end).step_by(MINUTE as usize).filter(|&t| calendar.is_waking(t));
+        // The first interval may reach far back into the day before, which shows nothing of this one.
+        let each = (start.max(begins)..end).step_by(MINUTE as usize).filter(|&t| calendar.is_waking(t));
         each.map(|t| (end - t).min(MINUTE) as f64 / MINUTE as f64).sum::<f64>()
     };
     seen.waking_covered = if counted.iter().any(|interval| interval.steps == 0) {
@@ -69,4 +76,25 @@ pub fn day(intervals: &[Interval], calendar: &Calendar, waking_span: f64) -> (Op
     };
     let is_resolved = resolved.is_some_and(|resolved: f64| resolved >= RESOLVED_SHARE * f64::from(steps));
     (Some(steps), is_resolved.then(|| seen.walk(Basis::Steps)))
+}
+
+#[cfg(test)]
+mod tests {
+    use jiff::civil::time;
+    use jiff::tz::TimeZone;
+
+    use super::*;
+    use crate::sample::HOUR;
+
+    #[test]
+    fn the_hours_of_the_day_before_do_not_complete_a_day() {
+        let calendar = Calendar { zone: TimeZone::UTC, waking: (time(8, 0, 0, 0), time(22, 0, 0, 0)) };
+        // A counter is read at 10:00, and then not until a walk of half an hour at 09:00 the next day.
+        for steps_overnight in [0, 20] {
+            let walk = (0..=30).map(|at| (DAY + 9 * HOUR + at * MINUTE, steps_overnight + 100 * at as u32));
+            let readings: Vec<_> = [(10 * HOUR, 0)].into_iter().chain(walk).collect();
+            let walk = day(&between_readings(&readings), DAY, &calendar, 840.0).1.unwrap();
+            assert_eq!((walk.walking_minutes, walk.complete), (30.0, false));
+        }
+    }
 }
