@@ -19,11 +19,12 @@ pub const MOVEMENT: RangeInclusive<usize> = SLOW_BINS..=100;
 pub const VOLUNTARY_BINS: usize = 31;
 
 /// One or more channels, split at 0.75 Hz.
+#[repr(C, align(32))]
 pub struct Channels<const N: usize> {
-    pub mean: [f32; N],
-    /// The high-passed signal.
+    /// The high-passed signal. It comes first, so that no vector of it straddles two cache lines.
     pub fast: [Frame; N],
     pub spectra: [Spectrum; N],
+    pub mean: [f32; N],
     /// Cosine coefficients up to 3 Hz, without the mean. Unlike `power`, they weigh the whole
     /// window alike.
     pub cosines: [[f32; VOLUNTARY_BINS]; N],
@@ -52,10 +53,14 @@ impl<const N: usize> Channels<N> {
             let mean = frame[0] + sum_of(frame, |value| value - frame[0]) / POINTS as f32;
             let (fast, cosines) = (&mut self.fast[channel], &mut self.cosines[channel]);
             fast.iter_mut().zip(frame).for_each(|(fast, value)| *fast = value - mean);
-            (1..SLOW_BINS).for_each(|k| cosines[k] = dot(fast, &tools.slow_basis[k]));
-            for (basis, size) in tools.slow_basis.iter().zip(*cosines).skip(1) {
-                fast.iter_mut().zip(basis).for_each(|(value, basis)| *value -= size * basis);
+            let mut sizes = [0.0; SLOW_BINS];
+            for (size, basis) in sizes.iter_mut().zip(&tools.slow_basis).skip(1) {
+                *size = dot(fast, basis);
             }
+            for (n, value) in fast.iter_mut().enumerate() {
+                *value = (1..SLOW_BINS).fold(*value, |rest, k| rest - sizes[k] * tools.slow_basis[k][n]);
+            }
+            cosines[..SLOW_BINS].copy_from_slice(&sizes);
             let spectrum = &mut self.spectra[channel];
             tools.transformer.transform(fast, spectrum);
             spectrum.add_power(&mut self.power);
@@ -80,9 +85,10 @@ impl<const N: usize> Channels<N> {
 }
 
 /// Plans and tables, made once.
+#[repr(C, align(32))]
 pub struct Tools {
-    pub transformer: Transformer,
     slow_basis: [Frame; SLOW_BINS],
+    pub transformer: Transformer,
 }
 
 impl Default for Tools {

@@ -52,12 +52,14 @@ pub fn symptom_features(analysis: &Analysis, peak: &Peak) -> [f32; 6] {
     let rhythm = axes.band((top - 3).max(*CHOREA.start())..=(top + 3).min(*CHOREA.end()));
     let irregular = (axes.band(CHOREA) - rhythm).max(0.0) + FLOOR;
     // Voluntary movement pauses; dyskinesia does not.
-    let (basis, mut squares) = (&*COARSE_BASIS, [0.0; INSTANTS]);
-    for cosines in &axes.cosines {
-        let mut signal = [0.0; INSTANTS];
-        CHOREA.for_each(|k| {
-            signal.iter_mut().zip(&basis[k]).for_each(|(value, basis)| *value += cosines[k] * basis)
-        });
+    let (mut signals, mut squares) = ([[0.0; INSTANTS]; 3], [0.0; INSTANTS]);
+    // Hidden from the optimiser, which would otherwise unroll this and copy the whole basis first.
+    for (k, basis) in COARSE_BASIS.iter().enumerate().skip(std::hint::black_box(*CHOREA.start())) {
+        for (signal, cosines) in signals.iter_mut().zip(&axes.cosines) {
+            signal.iter_mut().zip(basis).for_each(|(value, basis)| *value += cosines[k] * basis);
+        }
+    }
+    for signal in &signals {
         squares.iter_mut().zip(signal).for_each(|(square, value)| *square += value * value);
     }
     let unbroken =

@@ -47,9 +47,15 @@ pub fn max_of(values: &[f32], term: impl Fn(f32) -> f32) -> f32 {
 #[inline(always)]
 pub fn arg_max_of(values: &[f32], term: impl Fn(f32) -> f32 + Copy) -> usize {
     let most = max_of(values, term);
+    // Each lane keeps the earliest chunk in which it holds the most, which needs no branch.
     let (chunks, _) = values.as_chunks::<LANES>();
-    let holds = |chunk: &[f32; LANES]| chunk.iter().fold(false, |any, &value| any | (term(value) == most));
-    let from = chunks.iter().position(holds).unwrap_or(chunks.len()) * LANES;
+    let mut earliest = [chunks.len() as u32; LANES];
+    for (at, chunk) in chunks.iter().enumerate().rev() {
+        for lane in 0..LANES {
+            earliest[lane] = if term(chunk[lane]) == most { at as u32 } else { earliest[lane] };
+        }
+    }
+    let from = std::hint::black_box(earliest).into_iter().fold(u32::MAX, u32::min) as usize * LANES;
     values[from..].iter().position(|&value| term(value) == most).map_or(0, |at| from + at)
 }
 
@@ -90,4 +96,19 @@ pub fn long_dot(a: &[f32], b: &[f32]) -> f32 {
 #[inline(always)]
 pub fn multiply_add(has_fma: bool, a: f32, b: f32, c: f32) -> f32 {
     if has_fma || cfg!(target_arch = "aarch64") { a.mul_add(b, c) } else { a * b + c }
+}
+
+/// 2 to a power within ±126, to about 2 parts in 10⁷. The power's nearest whole number goes into the
+/// exponent's bits, and a short series is enough for the rest. Unlike `f32::exp2`, it vectorises.
+#[inline(always)]
+pub fn exp2(has_fma: bool, power: f32) -> f32 {
+    /// Adding 1.5 × 2²³ rounds to a whole number and leaves it in the low bits.
+    const ROUNDER: f32 = 12_582_912.0;
+    /// (ln 2)ⁿ / n!, from n = 6 down.
+    const SERIES: [f32; 7] =
+        [1.540_353e-4, 1.333_355_8e-3, 9.618_129e-3, 5.550_411e-2, 0.240_226_5, std::f32::consts::LN_2, 1.0];
+    let shifted = power + ROUNDER;
+    let rest = power - (shifted - ROUNDER);
+    let sum = SERIES[1..].iter().fold(SERIES[0], |sum, term| multiply_add(has_fma, sum, rest, *term));
+    f32::from_bits(sum.to_bits().wrapping_add(shifted.to_bits() << 23))
 }

@@ -1,16 +1,15 @@
 //! Medians and quantiles. Each is `None` without values.
 
 /// The values either side of the place `share` (0 to 1) of the way up, and how far it is between them.
-fn straddling(values: &[f64], share: f64) -> Option<(f64, f64, f64)> {
+fn straddling(mut values: Vec<f64>, share: f64) -> Option<(f64, f64, f64)> {
     let position = share.clamp(0.0, 1.0) * values.len().checked_sub(1)? as f64;
-    let mut values = values.to_vec();
     let (_, &mut below, rest) = values.select_nth_unstable_by(position as usize, f64::total_cmp);
     Some((below, rest.iter().copied().reduce(f64::min).unwrap_or(below), position.fract()))
 }
 
 /// The value below which `share` (0 to 1) of the values lie, interpolated linearly as NumPy does.
 pub fn quantile(values: &[f64], share: f64) -> Option<f64> {
-    straddling(values, share).map(|(below, above, part)| below + (above - below) * part)
+    straddling(values.to_vec(), share).map(|(below, above, part)| below + (above - below) * part)
 }
 
 pub fn median(values: &[f64]) -> Option<f64> {
@@ -19,5 +18,5 @@ pub fn median(values: &[f64]) -> Option<f64> {
 
 /// Of two middle values, the lesser: for timings, which a loss or a delay can only lengthen.
 pub fn lower_median(values: impl Iterator<Item = f64>) -> Option<f64> {
-    straddling(&values.collect::<Vec<_>>(), 0.5).map(|(below, ..)| below)
+    straddling(values.collect(), 0.5).map(|(below, ..)| below)
 }

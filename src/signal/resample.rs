@@ -11,6 +11,7 @@ use multiversion::multiversion;
 use multiversion::target::target_cfg_f;
 
 use super::lanes::multiply_add;
+use super::order::lower_median;
 use crate::sample::{COUNTS_PER_G, MILLISECOND, Micros, SECOND, Sample};
 
 /// Makes a 5 s window 128 points. Everything measured lies below 10 Hz, which a 20 Hz sensor also
@@ -195,13 +196,12 @@ fn spread(has_fma: bool, sums: &mut [[f32; REACH]; 3], taps: &[[f32; REACH]], va
 /// intervals in a stream of at least 1 Hz, do not count.
 pub fn rate_hz(samples: &[Sample]) -> Option<f64> {
     let recent = &samples[samples.len().saturating_sub(256)..];
-    let mut intervals: Vec<Micros> = recent.windows(2).map(|pair| pair[1].t - pair[0].t).collect();
-    let middle = intervals.len().checked_sub(1)? / 2;
-    let usual = *intervals.select_nth_unstable(middle).1;
-    let pause = (10 * usual).clamp(SECOND / 4, 120 * SECOND);
-    intervals.retain(|&interval| interval <= pause);
-    let span: Micros = intervals.iter().sum();
-    (span > 0).then(|| intervals.len() as f64 * SECOND as f64 / span as f64)
+    let intervals = || recent.windows(2).map(|pair| pair[1].t - pair[0].t);
+    let usual = lower_median(intervals().map(|interval| interval as f64))?;
+    let pause = ((10.0 * usual) as Micros).clamp(SECOND / 4, 120 * SECOND);
+    let flowing = || intervals().filter(|&interval| interval <= pause);
+    let span: Micros = flowing().sum();
+    (span > 0).then(|| flowing().count() as f64 * SECOND as f64 / span as f64)
 }
 
 #[cfg(test)]

@@ -9,22 +9,28 @@ use std::sync::Arc;
 use realfft::num_complex::Complex32;
 use realfft::{ComplexToReal, RealFftPlanner, RealToComplex};
 
+use super::lanes::LANES;
+
 pub const POINTS: usize = 128;
 pub const PADDED: usize = 2 * POINTS;
 pub const BINS: usize = POINTS + 1;
 pub type Frame = [f32; POINTS];
 
+/// The bins, filled out to whole vectors so that none straddles two cache lines.
+type Part = [f32; BINS.next_multiple_of(LANES)];
+
 /// The transform of a frame padded with as many zeros.
 #[derive(Clone)]
+#[repr(C, align(32))]
 pub struct Spectrum {
     /// Apart, since loops over pairs do not vectorise.
-    re: [f32; BINS],
-    im: [f32; BINS],
+    re: Part,
+    im: Part,
 }
 
 impl Default for Spectrum {
     fn default() -> Self {
-        Spectrum { re: [0.0; BINS], im: [0.0; BINS] }
+        Spectrum { re: [0.0; _], im: [0.0; _] }
     }
 }
 
@@ -83,17 +89,14 @@ impl Transformer {
     /// Σ a[n]·b[n + lag], summed over `pairs`. Lag `-k` is at index `PADDED - k`.
     #[inline(always)]
     pub fn correlation<const N: usize>(&mut self, pairs: [(&Spectrum, &Spectrum); N]) -> [f32; PADDED] {
-        let mut product = Spectrum::default();
-        for (a, b) in pairs {
-            for k in 0..BINS {
-                product.re[k] += (a.re[k] * b.re[k] + a.im[k] * b.im[k]) / PADDED as f32;
-                product.im[k] += (a.re[k] * b.im[k] - a.im[k] * b.re[k]) / PADDED as f32;
+        for (k, bin) in self.bins.iter_mut().enumerate() {
+            let (mut re, mut im) = (0.0, 0.0);
+            for (a, b) in pairs {
+                re += (a.re[k] * b.re[k] + a.im[k] * b.im[k]) / PADDED as f32;
+                im += (a.re[k] * b.im[k] - a.im[k] * b.re[k]) / PADDED as f32;
             }
+            *bin = Complex32::new(re, im);
         }
-        self.bins
-            .iter_mut()
-            .enumerate()
-            .for_each(|(k, bin)| *bin = Complex32::new(product.re[k], product.im[k]));
         (self.bins[0].im, self.bins[POINTS].im) = (0.0, 0.0);
         let mut lags = [0.0; PADDED];
         self.inverse
@@ -110,7 +113,7 @@ impl Spectrum {
     pub fn add_power(&self, power: &mut [f32; BINS]) {
         const SCALE: f32 = 2.0 / (PADDED as f32 * 0.375 * POINTS as f32);
         for (k, power) in power[2..BINS - 2].iter_mut().enumerate() {
-            let taper = |part: &[f32; BINS]| part[k + 2] * 0.5 - (part[k] + part[k + 4]) * 0.25;
+            let taper = |part: &Part| part[k + 2] * 0.5 - (part[k] + part[k + 4]) * 0.25;
             *power += (taper(&self.re).powi(2) + taper(&self.im).powi(2)) * SCALE;
         }
     }

@@ -5,7 +5,8 @@
 use multiversion::multiversion;
 use multiversion::target::target_cfg_f;
 
-use super::lanes::{LANES, Lanes, mul_add, sigmoid, tanh};
+use super::lanes::{LANES, Lanes, sigmoid, tanh};
+use crate::signal::lanes::multiply_add;
 
 /// One AVX2 register, or two of NEON's.
 type Vector = [f32; WIDTH];
@@ -38,7 +39,8 @@ fn accumulate<const FUSED: bool, const ROWS: usize>(
             if row < ROWS {
                 let factor = factor(row, lane);
                 unrolled!(for side in [0, 1] {
-                    tile[row][side][lane] = mul_add::<FUSED>(factor, pair[side][lane], tile[row][side][lane]);
+                    tile[row][side][lane] =
+                        multiply_add(FUSED, factor, pair[side][lane], tile[row][side][lane]);
                 });
             }
         });
@@ -54,7 +56,7 @@ fn tiles(length: usize, size: usize) -> impl Iterator<Item = usize> {
 /// `out[row] = Σ weights[column][row] × input[column]`, where a column holds `out.len()` weights.
 #[multiversion(targets("x86_64+avx2+fma"))]
 pub(super) fn multiply(weights: &[f32], input: &[Lanes], out: &mut [Lanes]) {
-    const FUSED: bool = target_cfg_f!(any(target_feature = "fma", target_arch = "aarch64"));
+    const FUSED: bool = target_cfg_f!(target_feature = "fma");
     match out.len() {
         TILE_ROWS.. => multiply_in_tiles::<FUSED, TILE_ROWS>(weights, input, out),
         _ => multiply_in_tiles::<FUSED, 1>(weights, input, out),
@@ -100,7 +102,7 @@ pub(super) struct Steps<'a> {
 /// over lanes and steps. There are at least two columns.
 #[multiversion(targets("x86_64+avx2+fma"))]
 pub(super) fn correlate(input: Steps<'_>, slopes: Steps<'_>, out: &mut [f32]) {
-    const FUSED: bool = target_cfg_f!(any(target_feature = "fma", target_arch = "aarch64"));
+    const FUSED: bool = target_cfg_f!(target_feature = "fma");
     match slopes.width {
         TILE_ROWS.. => correlate_in_tiles::<FUSED, TILE_ROWS>(input, slopes, out),
         _ => correlate_in_tiles::<FUSED, 1>(input, slopes, out),
@@ -148,7 +150,7 @@ fn blocks(memory: &mut [Lanes], units: usize) -> [&mut [Lanes]; BLOCKS] {
 /// Turns the gates' sums in `memory` into gates, advances `cells` and writes the units' outputs.
 #[multiversion(targets("x86_64+avx2+fma"))]
 pub(super) fn advance(memory: &mut [Lanes], cells: &mut [Lanes], hidden: &mut [Lanes]) {
-    const FUSED: bool = target_cfg_f!(any(target_feature = "fma", target_arch = "aarch64"));
+    const FUSED: bool = target_cfg_f!(target_feature = "fma");
     let [admit, keep, candidate, emit, before, squashed] = blocks(memory, cells.len());
     for gates in [&mut *admit, &mut *keep, &mut *emit] {
         for gate in gates {

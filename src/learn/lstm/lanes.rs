@@ -1,9 +1,10 @@
 //! One number for each sequence of a batch, so that arithmetic on a batch compiles to SIMD.
 //!
-//! Functions with a `FUSED` parameter use fused multiply-add when it is true. That is right only
-//! where the processor has the instruction: elsewhere it is emulated, very slowly.
+//! `FUSED` says whether the caller is compiled for a processor with fused multiply-add.
 
 use std::ops::{Add, AddAssign, Div, Index, IndexMut, Mul, Sub};
+
+use crate::signal::lanes::{exp2, multiply_add};
 
 /// How many sequences the network runs at once.
 pub const LANES: usize = 32;
@@ -96,36 +97,15 @@ impl IndexMut<usize> for Lanes {
 }
 
 #[inline(always)]
-pub(super) fn mul_add<const FUSED: bool>(a: f32, b: f32, c: f32) -> f32 {
-    if FUSED { a.mul_add(b, c) } else { a * b + c }
-}
-
-/// Splits the power of two into a whole part, which goes into the exponent's bits, and a rest
-/// within ±½, for which a short Taylor series is enough. Unlike `f32::exp`, it vectorises.
-#[inline(always)]
 fn exp(power: f32) -> f32 {
     /// Near enough that the quotient of two results is still a normal float.
     const LIMIT: f32 = 30.0;
-    /// Adding 1.5 × 2²³ rounds to a whole number and leaves it in the low bits.
-    const ROUNDER: f32 = 12_582_912.0;
-    /// (ln 2)ⁿ / n!, from n = 5 down.
-    const SERIES: [f32; 6] =
-        [0.001_333_355_8, 0.009_618_129, 0.055_504_11, 0.240_226_5, std::f32::consts::LN_2, 1.0];
-    const SIXTH: f32 = 0.000_154_035_3;
-
-    let of_two = power.clamp(-LIMIT, LIMIT) * std::f32::consts::LOG2_E;
-    let rounded = of_two + ROUNDER;
-    let rest = of_two - (rounded - ROUNDER);
-    let mut sum = SIXTH;
-    for term in SERIES {
-        sum = sum * rest + term;
-    }
-    f32::from_bits(sum.to_bits().wrapping_add(rounded.to_bits() << 23))
+    exp2(false, power.clamp(-LIMIT, LIMIT) * std::f32::consts::LOG2_E)
 }
 
 #[inline(always)]
 pub(super) fn sigmoid<const FUSED: bool>(value: f32) -> f32 {
-    mul_add::<FUSED>(tanh::<FUSED>(0.5 * value), 0.5, 0.5)
+    multiply_add(FUSED, tanh::<FUSED>(0.5 * value), 0.5, 0.5)
 }
 
 /// x·P(x²) / Q(x²), fitted for the least greatest error. It is within 5 × 10⁻⁷ everywhere.
@@ -139,7 +119,7 @@ pub(super) fn tanh<const FUSED: bool>(value: f32) -> f32 {
 
     let value = value.clamp(-LIMIT, LIMIT);
     let square = value * value;
-    let then = |sum, term| mul_add::<FUSED>(sum, square, term);
+    let then = |sum, term| multiply_add(FUSED, sum, square, term);
     let polynomial = |[a, b, c, d]: [f32; 4]| then(then(then(then(a, b), c), d), 1.0);
     value * polynomial(P) / polynomial(Q)
 }
