@@ -7,7 +7,7 @@ use statrs::function::factorial::ln_binomial;
 use super::read::without_number;
 use super::report::{figure, list};
 use super::{Cohort, Column, Kind, Unit};
-use crate::learn::stats::{correlation, welch};
+use crate::learn::stats::{correlation, variance, welch};
 
 /// A multiple of another column, rounded to a few decimals, still correlates with it this closely.
 const DUPLICATE_CORRELATION: f64 = 0.9999;
@@ -28,16 +28,34 @@ pub fn mark(cohort: &mut Cohort) {
     for at in 0..cohort.columns.len() {
         cohort.columns[at].leak = leak(cohort, &cohort.columns[at]);
         let (column, earlier) = (&cohort.columns[at], &cohort.columns[..at]);
-        let is_repeated = |other: &Column| {
-            let pairs = column.values.iter().zip(&other.values).filter_map(|(a, b)| a.zip(*b));
-            let pairs: Vec<(f64, f64)> = pairs.collect();
-            pairs.len() >= DUPLICATE_ROWS
-                && correlation(&pairs).is_some_and(|r| r.abs() > DUPLICATE_CORRELATION)
-        };
+        let squares = squares_about_mean(column.values.iter().flatten().copied());
         cohort.columns[at].duplicate_of = earlier.iter().position(|other| {
-            column.is_tested() && other.is_tested() && other.duplicate_of.is_none() && is_repeated(other)
+            column.is_tested()
+                && other.is_tested()
+                && other.duplicate_of.is_none()
+                && repeats(column, squares, other)
         });
     }
+}
+
+fn squares_about_mean(values: impl Iterator<Item = f64>) -> f64 {
+    let values: Vec<f64> = values.collect();
+    variance(&values).map_or(0.0, |variance| variance * (values.len() - 1) as f64)
+}
+
+/// Whether `column`, whose squares about its mean sum to `squares`, lies on a line with `other`.
+///
+/// No part of the rows lies further from its best line than all of them do from theirs. So a few rows
+/// rule out nearly every pair, and a wide table need not be read through once for each.
+fn repeats(column: &Column, squares: f64, other: &Column) -> bool {
+    let pairs = || column.values.iter().zip(&other.values).filter_map(|(a, b)| a.zip(*b));
+    let allowed = 1.0 - DUPLICATE_CORRELATION.powi(2);
+    let few = DUPLICATE_ROWS + (4.0 * allowed * column.values.len() as f64) as usize;
+    let first: Vec<(f64, f64)> = pairs().take(few).collect();
+    let unexplained = 1.0 - correlation(&first).map_or(0.0, |r| r * r);
+    first.len() >= DUPLICATE_ROWS
+        && unexplained * squares_about_mean(first.iter().map(|pair| pair.0)) <= allowed * squares
+        && correlation(&Vec::from_iter(pairs())).is_some_and(|r| r.abs() > DUPLICATE_CORRELATION)
 }
 
 fn range(values: &[f64]) -> Option<(f64, f64)> {

@@ -126,3 +126,21 @@ fn small_tables_with_gaps_give_files_without_false_numbers() {
     }
     assert!(studied > 100);
 }
+
+#[test]
+fn a_duplicate_is_found_wherever_its_misfit_lies() {
+    let mut random = seeded(7, 0);
+    for case in 0..40 {
+        let mut points: Vec<(f64, f64)> =
+            (0..300).map(|_| random.sample(StandardNormal)).map(|x: f64| (x, 5.0 - 3.0 * x)).collect();
+        // All of the misfit is in two rows, the first or the last, and puts the pair near the limit.
+        for at in if case % 2 == 0 { [0, 1] } else { [298, 299] } {
+            points[at].1 += 0.025 * f64::from(case);
+        }
+        let rows = points.iter().enumerate().map(|(at, (x, y))| format!("s{at},{},{x},{y}\n", at % 2));
+        let cohort = read(&format!("subject,group,x,y\n{}", rows.collect::<String>())).unwrap();
+        let is_duplicate = crate::learn::stats::correlation(&points).unwrap() < -0.9999;
+        assert_eq!(cohort.columns[1].duplicate_of.is_some(), is_duplicate, "{case}");
+        assert!(is_duplicate == (case < 15) || (15..30).contains(&case), "{case}");
+    }
+}
