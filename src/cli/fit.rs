@@ -1,6 +1,6 @@
 //! `steady model fit` and `steady model fit-walking`
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::io::{Write, stdout};
 use std::path::PathBuf;
 
@@ -17,13 +17,17 @@ use crate::motion::rated::Intervals;
 use crate::motion::score::Scorer;
 use crate::motion::walking::WalkingModel;
 use crate::motion::window::{REACH_BACK, Window, Windower};
-use crate::sample::{DAY, Micros, SECOND};
+use crate::rollup::calendar::days_between;
+use crate::sample::{Micros, SECOND, timestamp};
 use crate::signal::resample::Resampler;
 use crate::sources::file::{RecordingFile, progress};
 use crate::store::{Store, Subject};
 use crate::wire::labels::Label;
 use crate::wire::record::Symptom;
 use crate::wire::recording::Hints;
+
+/// A week of labelled movement. All of it is held, at 1.5 kB a window and as much again in copies.
+const MAX_WALKING_WINDOWS: usize = 250_000;
 
 #[derive(clap::Args)]
 pub struct Surprise {
@@ -81,25 +85,22 @@ impl Files {
     fn each_rated<T: Copy + Ord>(
         &self,
         rating: impl Fn(&Label) -> Option<T>,
-        mut take: impl FnMut(&Window, usize, T),
+        mut take: impl FnMut(&Window, usize, T) -> Result<()>,
     ) -> Result<()> {
         ensure!(self.recording.len() == self.labels.len(), "give one --labels for each --recording");
         let (hints, bar) = (Hints { assume_utc: true, ..self.hints.clone() }, progress(&self.recording));
-        let mut subjects: Vec<String> = Vec::new();
+        let mut subjects: HashMap<String, usize> = HashMap::new();
         for (recording, labels) in self.recording.iter().zip(&self.labels) {
             let labels = load_labels(labels, Some(hints.zone.as_ref().unwrap_or(&TimeZone::UTC)))?;
             let mut number = |name: &String| {
-                subjects.iter().position(|known| known == name).unwrap_or_else(|| {
-                    subjects.push(name.clone());
-                    subjects.len() - 1
-                })
+                let next = subjects.len();
+                *subjects.entry(name.clone()).or_insert(next)
             };
             let rated = Intervals::new(labels.iter().filter_map(|label| {
                 Some((label.start, label.end, (rating(label)?, number(&label.subject))))
             }));
             RecordingFile::open(recording, &hints, &bar)?.each_window(|window| {
-                rated.at(window.start).inspect(|&(value, subject)| take(window, subject, value));
-                Ok(())
+                rated.at(window.start).map_or(Ok(()), |(value, subject)| take(window, subject, value))
             })?;
         }
         Ok(())
@@ -116,8 +117,13 @@ pub fn walking(Walking { output, files }: Walking) -> Result<()> {
     files.each_rated(
         |label| label.walking,
         |window, subject, walks| {
+            ensure!(
+                cases.len() < MAX_WALKING_WINDOWS,
+                "more than the limit of {MAX_WALKING_WINDOWS} windows are labelled; label a part of the recordings"
+            );
             subjects.insert(subject);
             cases.push((window.clone(), walks));
+            Ok(())
         },
     )?;
     let steady_version = env!("CARGO_PKG_VERSION").into();
@@ -125,6 +131,11 @@ pub fn walking(Walking { output, files }: Walking) -> Result<()> {
         Provenance { data: files.credit(), subjects: subjects.len(), windows: cases.len(), steady_version };
     let model = serde_json::to_string(&WalkingModel::fit(&cases, provenance, files.seed)?)? + "\n";
     std::fs::write(&output, model).with_context(|| format!("cannot write {}", output.display()))
+}
+
+/// A number for the day in `zone`. Days of UTC would part an evening from itself in America.
+fn local_day(zone: &TimeZone, t: Micros) -> i64 {
+    days_between(Default::default(), zone.to_datetime(timestamp(t)).date())
 }
 
 struct Gatherer {
@@ -155,10 +166,7 @@ impl Gatherer {
         for device in store.devices_of(subject).await? {
             for (start, end) in rated.spans() {
                 let mut offer = |window: &Window| {
-                    let day = crate::rollup::calendar::days_between(
-                        Default::default(),
-                        subject.calendar.date(window.start),
-                    );
+                    let day = local_day(&subject.calendar.zone, window.start);
                     let rating = rated.at(window.start);
                     rating.inspect(|&rating| {
                         self.offer(
@@ -185,7 +193,10 @@ impl Gatherer {
     }
 }
 
-pub async fn surprise(args: Surprise, location: &Location) -> Result<()> {
+pub async fn surprise(mut args: Surprise, location: &Location) -> Result<()> {
+    // One subject named twice is still a personal model, and not one for the whole hub.
+    let mut named = BTreeSet::new();
+    args.subjects.retain(|name| named.insert(name.clone()));
     let Surprise { symptom, subjects, files, .. } = &args;
     let from_files = !files.recording.is_empty();
     let store = if from_files && args.output.is_some() {
@@ -197,13 +208,15 @@ pub async fn surprise(args: Surprise, location: &Location) -> Result<()> {
         Gatherer { symptom: *symptom, scorer: Scorer::default(), examples: Examples::new(files.seed) };
     let mut credit = files.credit();
     if from_files {
+        let zone = files.hints.zone.clone().unwrap_or(TimeZone::UTC);
         let is_wanted = |label: &Label| {
             subjects.is_empty() || label.subject.is_empty() || subjects.contains(&label.subject)
         };
         files.each_rated(
             |label| label.ratings[*symptom as usize].filter(|_| is_wanted(label)),
             |window, subject, rating| {
-                gatherer.offer(window, Site::Wrist, subject, window.start.div_euclid(DAY), rating)
+                gatherer.offer(window, Site::Wrist, subject, local_day(&zone, window.start), rating);
+                Ok(())
             },
         )?;
     } else if let Some((_, store)) = &store {
@@ -263,8 +276,9 @@ fn report(model: &Model, in_use: &Model, has_ratings: bool) -> Result<()> {
     let (name, Provenance { windows, subjects, .. }) = (symptom.name(), provenance);
     writeln!(
         out,
-        "Model {} for {name}: {windows} windows of {subjects} subjects, {} support vectors",
+        "Model {} for {name}: {windows} windows of {subjects} {}, {} support vectors",
         model.id,
+        if *subjects == 1 { "subject" } else { "subjects" },
         svm.alpha.len()
     )?;
     match validation {

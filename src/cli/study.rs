@@ -103,13 +103,15 @@ fn read(args: &Args) -> Result<(Vec<String>, Vec<Task>)> {
     let (zone, mut tasks) = (args.hints.zone.clone().unwrap_or(TimeZone::UTC), Vec::new());
     while let Some(row) = table.next_row()? {
         let named = file.map(|column| row.text(column)).transpose()?.filter(|name| !name.is_empty());
-        let file = named.map(|name| args.table.with_file_name("").join(name)).or(args.recording.clone());
-        let span = span.filter(|(start, _)| !row.is_missing(*start));
+        let span = span.filter(|(start, end)| !row.is_missing(*start) || !row.is_missing(*end));
         let span = span
             .map(|(start, end)| {
                 anyhow::Ok((row.instant(start, Some(&zone))?, row.instant(end, Some(&zone))?))
             })
             .transpose()?;
+        // Without its own times, a row would get the score of everything in the shared recording.
+        let shared = args.recording.clone().filter(|_| span.is_some());
+        let file = named.map(|name| args.table.with_file_name("").join(name)).or(shared);
         ensure!(
             span.is_none_or(|(start, end)| start <= end),
             "line {}: the end is before the start",
@@ -119,7 +121,15 @@ fn read(args: &Args) -> Result<(Vec<String>, Vec<Task>)> {
             metadata: (0..headings.len())
                 .map(|column| row.text(column).map(String::from))
                 .collect::<Result<_>>()?,
-            file: file.with_context(|| format!("line {} names no file", row.line()))?,
+            file: file.with_context(|| {
+                let line = row.line();
+                match args.recording {
+                    Some(_) => format!(
+                        "line {line} gives no start and end within --recording; add columns of those names"
+                    ),
+                    None => format!("line {line} names no file; fill it in, or give --recording"),
+                }
+            })?,
             span,
         });
     }

@@ -2,6 +2,7 @@
 
 use steady::sample::{DAY, MINUTE, SECOND};
 use steady::simulate::routine::Routine;
+use steady::simulate::wrist::Wearer;
 
 use crate::support::fails;
 use crate::support::hub::{Hub, Row, eventually, rows};
@@ -85,6 +86,38 @@ fn a_worse_model_does_not_replace_the_one_in_use_unasked() {
     );
     hub.run(&format!("{fit} --force"));
     assert!(in_use().starts_with(report.split(' ').nth(1).unwrap()));
+}
+
+#[test]
+fn a_subject_named_twice_gets_a_personal_model_and_the_hub_keeps_its_own() {
+    let hub = rated_hub();
+    let of_the_hub = || {
+        let listed = hub.run("model list");
+        listed.lines().find(|line| line.contains("tremor") && line.contains("yes")).unwrap().to_owned()
+    };
+    hub.run("model fit --symptom tremor --subject p,p --force");
+    assert!(of_the_hub().contains("built in"), "{}", of_the_hub());
+}
+
+#[test]
+fn one_local_day_of_a_recording_is_not_tested_against_itself() {
+    let hub = Hub::new();
+    // An evening in New York, with midnight UTC in the middle of it.
+    let span = NEW_YEAR - 20 * MINUTE..NEW_YEAR + 20 * MINUTE;
+    let (mut recording, mut labels) = ("time,x,y,z\n".to_owned(), "subject,start,end,tremor\n".to_owned());
+    for sample in (Wearer { seed: 0, hz: 20, routine: Routine::Tour }).samples(span.clone()) {
+        let [x, y, z] = sample.g();
+        recording += &format!("{:.2},{x:.4},{y:.4},{z:.4}\n", sample.t as f64 / 1e6);
+    }
+    for t in span.step_by(30 * SECOND as usize) {
+        let rating = u8::from(Routine::Tour.episode(0, t).tremor);
+        labels += &format!("p,{},{},{rating}\n", t / SECOND, t / SECOND + 30);
+    }
+    std::fs::write(hub.path("r.csv"), recording).unwrap();
+    std::fs::write(hub.path("l.csv"), labels).unwrap();
+    let fit = "model fit --symptom tremor --recording r.csv --labels l.csv --output m.json";
+    assert!(hub.run(fit).contains("Held-out days, 2 folds"));
+    assert!(!hub.run(&format!("{fit} --zone America/New_York")).contains("Held-out"));
 }
 
 #[test]

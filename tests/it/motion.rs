@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use crate::support::hub::{Hub, rows};
-use crate::support::{ok, reference, repo, shared, steady};
+use crate::support::{fails, ok, reference, repo, shared, steady};
 
 #[test]
 fn features_match_numpy_on_real_windows() {
@@ -154,4 +154,19 @@ fn the_study_gives_each_recording_its_most_unusual_window() {
         ["'=whole", "39.98", &most.to_string()]
     );
     assert_eq!((study[1]["windows"].as_str(), study[1]["tremor_surprise"].starts_with('-')), ("7", true));
+}
+
+#[test]
+fn a_row_of_the_study_without_times_does_not_get_the_whole_shared_recording() {
+    let hub = Hub::new();
+    std::fs::write(hub.path("r.csv"), recording(50, 40, shaking)).unwrap();
+    for (table, cause) in [
+        ("task,start,stop\nrest,1767225600,1767225620\n", "line 2 gives no start and end"),
+        ("task,start,end\nrest,1767225600,1767225620\npoint,,\n", "line 3 gives no start and end"),
+        ("file,start,end\nr.csv,,1767225620\n", "line 2"),
+    ] {
+        std::fs::write(hub.path("t.csv"), table).unwrap();
+        let message = fails(&mut hub.command("study t.csv --recording r.csv"));
+        assert!(message.contains(cause), "{message}");
+    }
 }
