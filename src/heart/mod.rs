@@ -73,6 +73,7 @@ pub fn accuracy_sentence() -> String {
 
 /// A segmented recording.
 pub struct Recording {
+    rate_hz: u32,
     samples: Vec<f32>,
     wide: Sound,
     envelope: Envelope,
@@ -90,7 +91,7 @@ impl Recording {
         let found = segmenter.segment(&envelope, samples.len());
         let beats = states::beats(&found.spans);
         let fault = quality::fault(&samples, &envelope, &beats, found.evidence);
-        Recording { samples, wide, envelope, beats, spans: found.spans, fault }
+        Recording { rate_hz: sound.rate_hz, samples, wide, envelope, beats, spans: found.spans, fault }
     }
 
     /// A value for each of [`features::NAMES`], or `None` with too few beats.
@@ -102,6 +103,9 @@ impl Recording {
         // Rounded first, so that the label agrees with the figure that is shown.
         let probability = self.features().map(|values| rounded(model.probability(&values), 4));
         let fault = self.fault.or(probability.is_none().then_some(quality::NO_HEARTBEAT));
+        // Another model may have been trained on recordings as narrow as this one.
+        let is_narrow = self.rate_hz < envelope::WIDE_RATE_HZ && std::ptr::eq(model, Model::built_in());
+        let fault = fault.or(is_narrow.then_some(quality::NARROW));
         let probability = probability.unwrap_or(THRESHOLD);
         let is_blurred = || probability < THRESHOLD && !quality::has_two_sounds(&self.envelope, &self.beats);
         let fault = fault.or_else(|| is_blurred().then_some(quality::ONE_SOUND));

@@ -74,3 +74,6 @@ pub fn has_two_sounds(envelope: &Envelope, beats: &[Beat]) -> bool {
 }
 
 pub const ONE_SOUND: &str = "the two heart sounds could not be told apart; record again, breathing gently, a little higher on the chest";
+
+/// The built-in model listens up to 800 Hz. Without that, one verdict in ten changes.
+pub const NARROW: &str = "the sample rate is too low to hear every murmur; record at 2 kHz or more";

@@ -65,6 +65,15 @@ fn gain_and_offset_do_not_change_the_verdict() {
 }
 
 #[test]
+fn the_built_in_model_gives_no_verdict_without_the_band_that_it_listens_to() {
+    let (wide, _) = synthetic(72.0, 2000);
+    assert_eq!(check(&wide).reason, None);
+    let narrow = Recording::new(&wide.resampled(1000), Segmenter::built_in());
+    assert_eq!(narrow.check(Model::built_in()).reason.as_deref(), Some(quality::NARROW));
+    assert_eq!((narrow.fault, narrow.check(&Model::built_in().clone()).reason), (None, None));
+}
+
+#[test]
 fn odd_sounds_of_any_length_are_unsure_with_a_reason() {
     let mut random = seeded(2, 0);
     for count in [0, 1, 2, 19, 21, 64, 700, 2500, 4499, 6000, 30_001] {

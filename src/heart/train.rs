@@ -1,7 +1,7 @@
 //! Training and validating a classifier. Balancing, selection and tuning are all repeated inside
 //! each split, so that none of them sees what is held out.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result, ensure};
 use clap::builder::RangedU64ValueParser;
@@ -18,6 +18,12 @@ use crate::learn::validate::{seeded, stratified_folds};
 const FOLDS: usize = 5;
 /// Up to this many sources are left out one at a time. More share as many folds.
 const MAX_SOURCE_FOLDS: usize = 10;
+/// Training rows of one class, far more than any public set has.
+const MAX_DRAWN_ROWS: u64 = 100_000;
+/// Rows drawn times features. Each takes 16 bytes while a forest grows.
+const MAX_DRAWN_VALUES: usize = 25_000_000;
+/// Rows drawn times trees. At up to 12 bytes of JSON each, the model is one that can be read again.
+const MAX_GROWN_ROWS: usize = 20_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
@@ -35,10 +41,10 @@ pub struct Options {
     #[arg(long, value_enum, default_value = "train-cross-val")]
     pub module: Module,
     /// Training rows to draw from the larger class [default: as many as the smaller has]
-    #[arg(long, alias = "n_maj", value_name = "N", value_parser = count(100_000))]
+    #[arg(long, alias = "n_maj", value_name = "N", value_parser = count(MAX_DRAWN_ROWS))]
     pub n_maj: Option<usize>,
     /// Training rows to draw from the smaller class, with repeats if need be [default: all]
-    #[arg(long, alias = "n_min", value_name = "N", value_parser = count(100_000))]
+    #[arg(long, alias = "n_min", value_name = "N", value_parser = count(MAX_DRAWN_ROWS))]
     pub n_min: Option<usize>,
     /// The share that train-test holds out
     #[arg(long, alias = "test_size", value_name = "SHARE", default_value_t = 0.2, value_parser = share)]
@@ -105,6 +111,25 @@ fn balance(data: &Dataset, rows: &[usize], options: &Options) -> Result<Vec<usiz
     Ok(drawn)
 }
 
+/// Refuses options that are each within their limit, but together would fill the memory.
+fn check_size(data: &Dataset, options: &Options) -> Result<()> {
+    let drawn = balance(data, &Vec::from_iter(0..data.rows.len()), options)?.len();
+    ensure!(
+        drawn as u64 <= 2 * MAX_DRAWN_ROWS,
+        "{drawn} training rows are more than the limit of {MAX_DRAWN_ROWS} a class; draw fewer with --n-maj and --n-min"
+    );
+    for (count, what, limit) in
+        [(data.names.len(), "features", MAX_DRAWN_VALUES), (options.trees, "trees", MAX_GROWN_ROWS)]
+    {
+        ensure!(
+            drawn * count <= limit,
+            "{drawn} training rows times {count} {what} is more than the limit of {limit}; use fewer {what}, or \
+             draw fewer rows with --n-maj and --n-min"
+        );
+    }
+    Ok(())
+}
+
 /// The rows that each split holds out.
 fn splits<G: Ord>(groups: &[G], abnormal: &[bool], folds: usize, options: &Options) -> Vec<Vec<usize>> {
     let count =
@@ -156,6 +181,7 @@ impl<'a> Study<'a> {
         credit: String,
         on_split: impl Fn(HeldOut, usize, usize),
     ) -> Result<Self> {
+        check_size(data, options)?;
         let sources = BTreeSet::from_iter(&data.sources);
         let mut plans = Vec::new();
         if sources.len() > 1 {
@@ -180,16 +206,15 @@ impl<'a> Study<'a> {
                 made.extend(held.iter().map(|&row| Prediction { row, split, probability: probability(row) }));
                 tested = tested.or((options.module == Module::TrainTest).then_some(fitted));
             }
-            let scores = |source: Option<&String>| {
-                let within =
-                    made.iter().filter(|one| source.is_none_or(|source| data.sources[one.row] == *source));
-                Scores::of(within.map(|one| (one.probability, data.abnormal[one.row])))
-            };
-            let present: BTreeSet<&String> =
-                made.iter().filter_map(|one| data.sources.get(one.row)).collect();
+            let case = |one: &Prediction| (one.probability, data.abnormal[one.row]);
+            let mut of_source = BTreeMap::<&String, Vec<(f64, bool)>>::new();
+            for (one, source) in made.iter().filter_map(|one| Some((one, data.sources.get(one.row)?))) {
+                of_source.entry(source).or_default().push(case(one));
+            }
             let by_source =
-                present.into_iter().map(|source| (source.clone(), scores(Some(source)))).collect();
-            validations.push(Validation { held_out, scores: scores(None), by_source });
+                of_source.into_iter().map(|(source, cases)| (source.clone(), Scores::of(cases.into_iter())));
+            let scores = Scores::of(made.iter().map(case));
+            validations.push(Validation { held_out, scores, by_source: by_source.collect() });
             predictions.push(made);
         }
         let fitted =

@@ -246,7 +246,13 @@ fn a_model_trained_on_recordings_classifies_others() {
 fn faulty_tables_are_refused_with_their_cause() {
     let dir = tempdir().unwrap();
     let segmented = "features --train_state a.csv --train_amps b.csv";
+    let (ten_rows, too_long) = ("1,1\n2,-1\n".repeat(5), "1,".repeat(600_000) + "1\n");
+    let labelled = format!("f,Labels\n{ten_rows}");
     for (command, a, b, cause) in [
+        (segmented, too_long.as_str(), too_long.as_str(), "600"),
+        ("features a/x.wav b/x.wav --reference a.csv", "x,1\n", "", "have the same name"),
+        ("fit-segmenter a/x.wav b/x.wav --states a.csv --out o", "", "", "have the same name"),
+        ("train --feat a.csv --out o --n-maj 100000 --trees 2000", &labelled, "", "use fewer trees"),
         (segmented, "1,2,3\n", "0.1,0.2\n", "row 1 has 3 states"),
         (segmented, "1,2,3\n1,2,3\n", "0.1,0.2,0.3\n", "has 2 rows"),
         (segmented, "1,2,7\n", "0.1,0.2,0.3\n", "is not a state"),

@@ -1,15 +1,15 @@
 //! `steady heart features`
 
 use std::collections::HashMap;
-use std::fs;
-use std::io::{self, Write};
+use std::fs::File;
+use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 
-use super::{MAX_TABLE_BYTES, WhichSegmenter};
-use crate::cli::shared::load;
+use super::{MAX_LABEL_BYTES, WhichSegmenter, check_names_differ};
+use crate::cli::shared::{load, stdout};
 use crate::cli::sounds::each_sound;
 use crate::heart::envelope::RATE_HZ;
 use crate::heart::features::{MIN_BEATS, NAMES, PUBLISHED, measure};
@@ -17,6 +17,10 @@ use crate::heart::tables::{self, Reference, record_name};
 use crate::heart::{Recording, states};
 use crate::signal::audio::Sound;
 use crate::wire::rows::{Cell, Format, Rows};
+use crate::wire::wav::MAX_SECONDS;
+
+/// Each of the two tables of rows. The 2016 Challenge's 20 hours fit.
+const MAX_ROWS_BYTES: usize = 1 << 30;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -54,45 +58,41 @@ pub fn run(args: Args) -> Result<()> {
     if let Some(path) = &args.feat_names {
         names.splice(..PUBLISHED, load(path, 1 << 20, |bytes| tables::read_names(bytes, PUBLISHED))?);
     }
-    let references = args
-        .reference
-        .as_ref()
-        .map(|path| load(path, MAX_TABLE_BYTES, tables::read_references))
-        .transpose()?;
-    let (mut measured, mut outcome) = (Vec::new(), Ok(()));
+    let read = |path: &PathBuf| load(path, MAX_LABEL_BYTES, tables::read_references);
+    let references = args.reference.as_ref().map(read).transpose()?;
+    let open = || Output::open(args.out.as_deref(), &names, references.as_deref().unwrap_or_default());
     if let Some((states, amplitudes)) = args.train_state.as_ref().zip(args.train_amps.as_ref()) {
-        measured = from_rows(states, amplitudes, references.as_deref())?;
-    } else {
-        let segmenter = args.segmenter.load()?;
-        outcome = each_sound(
-            &args.files,
-            |sound| {
-                let recording = Recording::new(sound, &segmenter);
-                (recording.features(), recording.fault)
-            },
-            |path, found| {
-                let (values, fault) = found.unwrap_or_default();
-                if let Some(fault) = fault {
-                    eprintln!("{}: poor quality: {fault}", path.display());
-                }
-                measured.push((path.to_string_lossy().into_owned(), values));
-                Ok(())
-            },
-        );
+        let (measured, mut output) = (from_rows(states, amplitudes, references.as_deref())?, open()?);
+        measured.iter().try_for_each(|(record, values)| output.write(record, values.as_deref()))?;
+        return output.finish();
     }
-    let table = table(&names, &measured, references.as_deref().unwrap_or_default())?;
-    match &args.out {
-        Some(path) => fs::write(path, table).with_context(|| format!("cannot write {}", path.display()))?,
-        None => io::stdout().write_all(&table)?,
+    if references.is_some() {
+        check_names_differ(&args.files)?;
     }
+    let (segmenter, mut output) = (args.segmenter.load()?, open()?);
+    let outcome = each_sound(
+        &args.files,
+        |sound| {
+            let recording = Recording::new(sound, &segmenter);
+            (recording.features(), recording.fault)
+        },
+        |path, found| {
+            let (values, fault) = found.unwrap_or_default();
+            if let Some(fault) = fault {
+                eprintln!("{}: poor quality: {fault}", path.display());
+            }
+            output.write(&path.to_string_lossy(), values.as_deref())
+        },
+    );
+    output.finish()?;
     outcome
 }
 
 /// Rows have no names, so they take those of the references, in order, or else their numbers.
 fn from_rows(states: &Path, amplitudes: &Path, references: Option<&[Reference]>) -> Result<Vec<Measured>> {
     let (spans, sounds) = (
-        load(states, MAX_TABLE_BYTES, tables::read_states)?,
-        load(amplitudes, MAX_TABLE_BYTES, tables::read_amplitudes)?,
+        load(states, MAX_ROWS_BYTES, tables::read_states)?,
+        load(amplitudes, MAX_ROWS_BYTES, tables::read_amplitudes)?,
     );
     let (states, amplitudes, count) = (states.display(), amplitudes.display(), spans.len());
     ensure!(
@@ -111,6 +111,10 @@ fn from_rows(states: &Path, amplitudes: &Path, references: Option<&[Reference]>)
             "row {row} has {length} states in {states} and {} amplitudes in {amplitudes}",
             samples.len()
         );
+        ensure!(
+            *length <= MAX_SECONDS * RATE_HZ as usize,
+            "row {row} of {states} is longer than the limit of {MAX_SECONDS} s; give one recording a row"
+        );
     }
     let one = |at: usize| {
         let values =
@@ -123,32 +127,55 @@ fn from_rows(states: &Path, amplitudes: &Path, references: Option<&[Reference]>)
     Ok((0..count).into_par_iter().map(one).collect())
 }
 
-fn table(names: &[String], measured: &[Measured], references: &[Reference]) -> Result<Vec<u8>> {
-    let by_record: HashMap<&str, &Reference> =
-        references.iter().map(|one| (one.record.as_str(), one)).collect();
-    let present =
-        references.first().map_or([false; 3], |one| [true, one.subject.is_some(), one.source.is_some()]);
-    let added =
-        ["Labels", "subject", "source"].into_iter().zip(present).filter_map(|(name, is)| is.then_some(name));
-    let mut bytes = Vec::new();
-    let mut rows = Rows::new(
-        &mut bytes,
-        Format::Csv,
-        ["file"].into_iter().chain(names.iter().map(String::as_str)).chain(added),
-    )?;
-    for (file, values) in measured {
-        let reference = by_record.get(record_name(file));
-        if reference.is_none() && !references.is_empty() {
+/// The table, written a row at a time so that more recordings take no more memory.
+struct Output<'a> {
+    rows: Rows<Box<dyn Write>>,
+    /// Where it goes, for messages.
+    place: String,
+    features: usize,
+    references: HashMap<&'a str, &'a Reference>,
+    /// Whether there are labels, subjects and sources.
+    known: [bool; 3],
+}
+
+impl<'a> Output<'a> {
+    fn open(path: Option<&Path>, names: &[String], references: &'a [Reference]) -> Result<Output<'a>> {
+        let place = path.map_or("the table".into(), |path| path.display().to_string());
+        let out: Box<dyn Write> = match path {
+            Some(path) => {
+                Box::new(BufWriter::new(File::create(path).with_context(|| format!("cannot write {place}"))?))
+            }
+            None => Box::new(stdout()),
+        };
+        let known =
+            references.first().map_or([false; 3], |one| [true, one.subject.is_some(), one.source.is_some()]);
+        let added = only(["Labels", "subject", "source"], known);
+        let columns = ["file"].into_iter().chain(names.iter().map(String::as_str)).chain(added);
+        let rows = Rows::new(out, Format::Csv, columns)?;
+        let references = references.iter().map(|one| (one.record.as_str(), one)).collect();
+        Ok(Output { rows, place, features: names.len(), references, known })
+    }
+
+    fn write(&mut self, file: &str, values: Option<&[f32]>) -> Result<()> {
+        let reference = self.references.get(record_name(file));
+        if reference.is_none() && !self.references.is_empty() {
             eprintln!("{file}: the reference has no label for it");
         }
-        let known: [Cell; 3] = [
+        let added: [Cell; 3] = [
             reference.map(|one| if one.abnormal { 1i64 } else { -1 }).into(),
             reference.and_then(|one| one.subject.as_deref()).into(),
             reference.and_then(|one| one.source.as_deref()).into(),
         ];
-        let values = (0..names.len()).map(|at| values.as_ref().map(|values| values[at]).into());
-        let known = known.into_iter().zip(present).filter_map(|(cell, is)| is.then_some(cell));
-        rows.write([file.as_str().into()].into_iter().chain(values).chain(known))?;
+        let values = (0..self.features).map(|at| values.map(|values| values[at]).into());
+        let row = [file.into()].into_iter().chain(values).chain(only(added, self.known));
+        self.rows.write(row).with_context(|| format!("cannot write {}", self.place))
     }
-    Ok(bytes)
+
+    fn finish(self) -> Result<()> {
+        self.rows.finish().with_context(|| format!("cannot write {}", self.place))
+    }
+}
+
+fn only<T>(items: [T; 3], wanted: [bool; 3]) -> impl Iterator<Item = T> {
+    items.into_iter().zip(wanted).filter_map(|(item, is_wanted)| is_wanted.then_some(item))
 }

@@ -4,9 +4,9 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
-use super::MAX_TABLE_BYTES;
+use super::{MAX_LABEL_BYTES, MAX_TABLE_BYTES, check_names_differ};
 use crate::cli::shared::load;
 use crate::cli::sounds::each_sound;
 use crate::heart::dataset::Dataset;
@@ -14,6 +14,9 @@ use crate::heart::envelope::prepare;
 use crate::heart::fit_segmenter::{self, Annotated};
 use crate::heart::tables::{read_annotations, record_name};
 use crate::heart::train::{Options, Study};
+
+/// They are all held, at 14 MB an hour. A fit draws under ten minutes of frames from them.
+const MAX_ANNOTATED_HOURS: usize = 40;
 
 #[derive(clap::Args)]
 pub struct Train {
@@ -77,11 +80,19 @@ pub fn train(args: Train) -> Result<()> {
 }
 
 pub fn segmenter(args: FitSegmenter) -> Result<()> {
-    let (mut annotations, mut recordings) =
-        (load(&args.states, MAX_TABLE_BYTES, read_annotations)?, Vec::new());
+    check_names_differ(&args.files)?;
+    let mut annotations = load(&args.states, MAX_LABEL_BYTES, read_annotations)?;
+    let (mut recordings, mut held_ms) = (Vec::new(), 0);
     each_sound(&args.files, prepare, |path, samples| {
         match (annotations.remove(record_name(&path.to_string_lossy())), samples) {
-            (Some((subject, spans)), Some(samples)) => recordings.push(Annotated { subject, samples, spans }),
+            (Some((subject, spans)), Some(samples)) => {
+                held_ms += samples.len();
+                ensure!(
+                    held_ms <= MAX_ANNOTATED_HOURS * 3_600_000,
+                    "the recordings are longer than the limit of {MAX_ANNOTATED_HOURS} hours in all; give fewer"
+                );
+                recordings.push(Annotated { subject, samples, spans });
+            }
             _ => eprintln!("{}: left out, since it has no sound or no states", path.display()),
         }
         Ok(())

@@ -3,18 +3,23 @@
 mod features;
 mod fit;
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::shared::{load, stdout};
 use super::sounds::each_sound;
 use crate::heart::Recording;
 use crate::heart::model::Model;
 use crate::heart::segmenter::Segmenter;
+use crate::heart::tables::record_name;
 use crate::wire::rows::{Cell, Format, Rows};
 
-const MAX_TABLE_BYTES: usize = 1 << 30;
+/// Room for all the values that a table of features may have.
+const MAX_TABLE_BYTES: usize = 512 << 20;
+/// Labels or states: a million rows and more.
+const MAX_LABEL_BYTES: usize = 64 << 20;
 const MAX_MODEL_BYTES: usize = 256 << 20;
 
 #[derive(clap::Args)]
@@ -66,6 +71,21 @@ impl WhichSegmenter {
             None => Ok(Segmenter::built_in().clone()),
         }
     }
+}
+
+/// Tables are joined to files by name alone, so two files of one name would share one's labels.
+fn check_names_differ(files: &[PathBuf]) -> Result<()> {
+    let mut seen = HashMap::new();
+    for path in files {
+        let first = *seen.entry(record_name(&path.to_string_lossy()).to_owned()).or_insert(path);
+        ensure!(
+            first == path,
+            "{} and {} have the same name, so the table cannot tell them apart; rename one",
+            first.display(),
+            path.display()
+        );
+    }
+    Ok(())
 }
 
 pub fn run(args: Args) -> Result<()> {
