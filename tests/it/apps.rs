@@ -145,7 +145,8 @@ fn sensorspot_samples_keep_the_phones_spacing_however_they_arrive() {
 #[test]
 fn senml_vectors_resolve_as_stated() {
     let vectors = Vectors::read(&shared!(FILE));
-    let resolved = senml::resolve(&vectors.bytes("senml-ex3"), NOW).unwrap();
+    let resolved: Vec<_> =
+        senml::resolve(&vectors.bytes("senml-ex3"), NOW).unwrap().map(Result::unwrap).collect();
     let resolved =
         resolved.iter().map(|r| json!({"n": r.name, "u": r.unit, "t": r.t as f64 / 1e6, "v": r.value}));
     assert_eq!(&resolved.collect::<Value>(), vectors.expected("senml-ex3", "resolved_in_input_order"));

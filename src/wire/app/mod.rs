@@ -49,8 +49,6 @@ pub enum Origin {
 pub struct Decoded {
     pub record: Record,
     pub origin: Origin,
-    /// The sender's own name for itself, unchecked.
-    pub device_id: Option<String>,
 }
 
 /// Decodes one sender's messages. Keep one for each subject and device: it remembers a few bytes,
@@ -71,7 +69,7 @@ impl Decoder {
         body: &[u8],
         received: Micros,
     ) -> Result<Vec<Decoded>, Refusal> {
-        let from = |origin| move |record| Decoded { record, origin, device_id: None };
+        let from = |origin| move |record| Decoded { record, origin };
         Ok(match format {
             Format::SensorLogger | Format::SensorLoggerIos => {
                 self.sensor_logger.decode(body, format == Format::SensorLoggerIos)?

@@ -57,10 +57,14 @@ fn bad_time() -> Refusal {
     Reason::BadTime.because("bt plus t must be in seconds, since 1970 or relative to now")
 }
 
-pub fn resolve(body: &[u8], received: Micros) -> Result<Vec<Resolved>, Refusal> {
+/// One at a time, since a resolved record may be 200 times the size of its text.
+pub fn resolve(
+    body: &[u8],
+    received: Micros,
+) -> Result<impl Iterator<Item = Result<Resolved, Refusal>>, Refusal> {
     let pack: Vec<&RawValue> = json(body, "a SenML pack: an array of records")?;
     let mut base = Resolved::default();
-    let resolve = |record: &RawValue| {
+    let resolve = move |record: &RawValue| {
         let fields = Fields(json(record.get().as_bytes(), "a SenML record: an object")?);
         if fields.0.keys().any(|name| name.ends_with('_')) {
             return Err(
@@ -87,13 +91,14 @@ pub fn resolve(body: &[u8], received: Micros) -> Result<Vec<Resolved>, Refusal> 
             value: fields.get::<f64>("v")?.map(|value| value + base.value.unwrap_or(0.0)),
         })
     };
-    pack.into_iter().map(resolve).collect()
+    Ok(pack.into_iter().map(resolve))
 }
 
 pub(super) fn decode(body: &[u8], received: Micros) -> Result<Vec<Record>, Refusal> {
     let (mut records, mut vectors, mut sensor) =
         (Vec::new(), BTreeMap::<Micros, [Option<f64>; 3]>::new(), None);
-    for Resolved { name, unit, t, value } in resolve(body, received)? {
+    for record in resolve(body, received)? {
+        let Resolved { name, unit, t, value } = record?;
         let Some(value) = value else { continue };
         let (prefix, last) = name.rsplit_once(['/', ':', '.']).unwrap_or(("", &name));
         if let Some(axis) = ["ax", "ay", "az"].iter().position(|axis| last.eq_ignore_ascii_case(axis)) {

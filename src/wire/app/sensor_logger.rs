@@ -19,7 +19,6 @@ const MAX_ANNOTATION_CHARS: usize = 500;
 struct Message<'a> {
     #[serde(borrow)]
     session_id: Option<&'a RawValue>,
-    device_id: Option<String>,
     #[serde(borrow)]
     payload: Vec<Reading<'a>>,
 }
@@ -190,9 +189,7 @@ impl Session {
                 (origin, Record::Accel(samples))
             });
         let records = streams.chain(others.into_iter().map(|record| (Origin::Phone, record)));
-        Ok(records
-            .map(|(origin, record)| Decoded { record, origin, device_id: message.device_id.clone() })
-            .collect())
+        Ok(records.map(|(origin, record)| Decoded { record, origin }).collect())
     }
 
     fn phone_samples(
