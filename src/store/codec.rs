@@ -1,7 +1,7 @@
 //! The layouts of the blobs. Numbers are little-endian. docs/storage.md describes each.
 
 use anyhow::{Context, Result, ensure};
-use pco::standalone::{simple_compress, simple_decompress};
+use pco::standalone::{DecompressorItem, FileDecompressor, simple_compress};
 use pco::{ChunkConfig, DeltaSpec, ModeSpec};
 
 use crate::motion::result::{
@@ -9,10 +9,12 @@ use crate::motion::result::{
 };
 use crate::motion::tremor::Tremor;
 use crate::motion::window::HOP;
-use crate::rollup::minute::{Minute, State};
-use crate::sample::{MINUTE, Micros, Sample};
+use crate::rollup::minute::{Minute, State, WINDOWS};
+use crate::sample::{COUNTS_PER_G, MAX_G, MINUTE, Micros, Sample};
 
 const DAMAGED: &str = "a blob in the database is damaged";
+/// Several times what the store puts in a chunk. A few damaged bytes can claim any number.
+const MAX_COLUMN_VALUES: usize = 1 << 20;
 const WINDOW_BYTES: usize = 17;
 const MINUTE_BYTES: usize = 13;
 /// Stands for an empty surprise.
@@ -128,13 +130,33 @@ pub fn compress(minute: i64, samples: &[Sample]) -> Result<Vec<u8>> {
 pub fn decompress(minute: i64, mut body: &[u8]) -> Result<Vec<Sample>> {
     let mut column = || -> Result<Vec<i32>> {
         let length = u32::from_le_bytes(take(&mut body, 4)?.try_into()?);
-        simple_decompress(take(&mut body, length as usize)?).context(DAMAGED)
+        decompress_column(take(&mut body, length as usize)?).context(DAMAGED)
     };
     let (t, x, y, z) = (column()?, column()?, column()?, column()?);
     ensure!([&x, &y, &z].iter().all(|axis| axis.len() == t.len()), DAMAGED);
+    // Without an early exit, the loop is vectorised.
+    let within =
+        |column: &[i32], low, high| column.iter().fold(true, |all, value| all & (low..=high).contains(value));
+    let most = (MAX_G * COUNTS_PER_G) as i32;
+    ensure!(
+        within(&t, 0, MINUTE as i32 - 1) && [&x, &y, &z].iter().all(|axis| within(axis, -most, most)),
+        DAMAGED
+    );
     Ok((0..t.len())
         .map(|i| Sample { t: minute * MINUTE + Micros::from(t[i]), xyz: [x[i], y[i], z[i]] })
         .collect())
+}
+
+fn decompress_column(packed: &[u8]) -> Result<Vec<i32>> {
+    let ((file, mut rest), mut values) = (FileDecompressor::new(packed)?, Vec::new());
+    while let DecompressorItem::Chunk(mut chunk) = file.chunk_decompressor(rest)? {
+        let before = values.len();
+        ensure!(before + chunk.n() <= MAX_COLUMN_VALUES, "it claims too many samples");
+        values.resize(before + chunk.n(), 0);
+        chunk.read(&mut values[before..])?;
+        rest = chunk.into_src();
+    }
+    Ok(values)
 }
 
 fn push_surprises(body: &mut Vec<u8>, surprise: [Option<f32>; 3]) {
@@ -177,6 +199,10 @@ pub fn pack_windows(results: &[WindowResult]) -> Vec<u8> {
 
 pub fn unpack_windows(minute: i64, body: &[u8]) -> Result<Vec<WindowResult>> {
     let (windows, []) = body.as_chunks::<WINDOW_BYTES>() else { anyhow::bail!(DAMAGED) };
+    ensure!(
+        windows.len() <= WINDOWS && windows.iter().all(|bytes| usize::from(bytes[0] & 31) < WINDOWS),
+        DAMAGED
+    );
     let window = |bytes: &[u8; WINDOW_BYTES]| {
         let [motion, hz, g] = [5, 7, 9].map(|offset| f32::from(u16::from_le_bytes(at(bytes, offset))));
         WindowResult {
@@ -260,5 +286,21 @@ mod tests {
             let windows: Vec<WindowResult> = (0..24).map(window).map(WindowResult::rounded).collect();
             assert_eq!(unpack_windows(minute, &pack_windows(&windows)).unwrap(), windows);
         }
+    }
+
+    #[test]
+    fn a_damaged_chunk_is_an_error_and_never_an_allocation_of_its_own_choosing() {
+        let claims_billions = b"\x1c\0\0\0pco!\x03\x04\x27\x0a\0\x01\x03\x05\0\0\x10\x06\x01\0\0\x02\x02\x02\x02\x02\x8e\x02\x10\x27";
+        assert!(decompress(0, claims_billions).is_err());
+        let still = vec![Sample::default(); MAX_COLUMN_VALUES + 1];
+        for samples in
+            [&still[..], &[Sample { t: MINUTE, xyz: [0; 3] }], &[Sample { t: 0, xyz: [0, 0, 1 << 20] }]]
+        {
+            assert_eq!(decompress(0, &compress(0, samples).unwrap()).unwrap_err().to_string(), DAMAGED);
+        }
+        assert!(
+            unpack_windows(0, &[24; WINDOW_BYTES]).is_err()
+                && unpack_windows(0, &[0; 25 * WINDOW_BYTES]).is_err()
+        );
     }
 }
