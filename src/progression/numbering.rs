@@ -1,6 +1,6 @@
 //! Puts one subject's rows of a table in time order, or says which line prevents it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::{Result, bail, ensure};
 
@@ -41,16 +41,17 @@ pub(super) fn order(mut lines: Vec<Line>) -> Result<Series> {
 
 /// A calendar year beside an ISO week would put the week at New Year a whole year out of place.
 fn refuse_calendar_years(lines: &[Line]) -> Result<()> {
+    let present: HashSet<i32> = lines.iter().map(|line| line.1.ordinal).collect();
     for pair in lines.windows(2) {
         let ((_, before), (line, week)) = (&pair[0], &pair[1]);
         let too_early = week.year == before.year && before.number >= SHORT_YEAR && week.number == 1;
         let too_late =
             week.year > before.year && week.number >= SHORT_YEAR && week.number == before.number + 1;
         // Shuffled rows meet like this by chance, but then the week that seems to be meant is there too.
-        let meant = |other: &Line| other.1.ordinal == before.ordinal + 1;
-        let in_place = |other: &Line| other.1.ordinal.abs_diff(week.ordinal) == 1;
+        let meant = || present.contains(&(before.ordinal + 1));
+        let in_place = || [-1, 1].iter().any(|step| present.contains(&(week.ordinal + step)));
         ensure!(
-            !(too_early || too_late) || lines.iter().any(meant) || (too_early && lines.iter().any(in_place)),
+            !(too_early || too_late) || meant() || (too_early && in_place()),
             "line {line}: {} follows {}; the year must be the ISO year, which is that of the week's Thursday",
             week.name(),
             before.name()
@@ -68,7 +69,8 @@ fn count_across_new_years(lines: &mut [Line]) -> Result<()> {
     if !are_weeks_of_years || falls.iter().any(|&at| numbers[at - 1] - numbers[at] <= SHORT_YEAR / 2) {
         return Ok(());
     }
-    for at in falls {
+    let (mut passed, ends) = (0, falls.iter().skip(1).copied().chain([numbers.len()]));
+    for (&at, end) in falls.iter().zip(ends) {
         let (before, after) = (numbers[at - 1], numbers[at]);
         let year = before.max(SHORT_YEAR);
         let stray = at + 1 == numbers.len() && numbers[..at].contains(&after);
@@ -78,7 +80,8 @@ fn count_across_new_years(lines: &mut [Line]) -> Result<()> {
              add a year column, or keep one row a week in order",
             lines[at].0
         );
-        lines[at..].iter_mut().for_each(|line| line.1.ordinal += i32::from(year));
+        passed += i32::from(year);
+        lines[at..end].iter_mut().for_each(|line| line.1.ordinal += passed);
     }
     Ok(())
 }
@@ -105,6 +108,7 @@ mod tests {
     fn a_count_runs_on_through_new_year_and_is_otherwise_sorted() {
         assert_eq!(counted(&[51, 52, 1, 2]).unwrap(), [0, 1, 2, 3]);
         assert_eq!(counted(&[52, 53, 2, 3]).unwrap(), [0, 1, 3, 4]);
+        assert_eq!(counted(&[52, 1, 53, 1, 51, 2, 3]).unwrap(), [0, 1, 53, 54, 104, 107, 108]);
         assert_eq!(counted(&[3, 1, 2]).unwrap(), [0, 1, 2]);
         assert_eq!(counted(&[80, 0, 54]).unwrap(), [0, 54, 80]);
     }
