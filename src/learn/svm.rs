@@ -63,7 +63,10 @@ impl OneClassSvm {
             "gamma or rho is out of range"
         );
         let weight: f32 = self.alpha.iter().sum();
-        ensure!(self.alpha.iter().all(|&alpha| alpha >= 0.0) && weight < 1.01, "its alphas must sum to 1");
+        ensure!(
+            self.alpha.iter().all(|&alpha| alpha >= 0.0) && (weight - 1.0).abs() < 0.01,
+            "its alphas must sum to 1"
+        );
         let rate = self.gamma * std::f32::consts::LOG2_E;
         let mut tiles = Vec::new();
         for (vectors, alpha) in self.support_vectors.chunks(TILE).zip(self.alpha.chunks(TILE)) {
@@ -163,6 +166,20 @@ mod tests {
             let outside = rows.iter().filter(|row| kernel.decision(row) < 0.0).count();
             assert!((65..=95).contains(&outside), "{outside} of 400 with {inputs} inputs");
         }
+    }
+
+    #[test]
+    fn a_model_whose_alphas_do_not_sum_to_one_is_refused() {
+        let svm = |alpha| OneClassSvm {
+            gamma: 1.0,
+            rho: 0.5,
+            alpha: vec![alpha],
+            support_vectors: vec![vec![0.0]],
+        };
+        assert_eq!(
+            [0.0, 0.5, 1.0, 2.0].map(|alpha| svm(alpha).kernel(1).is_ok()),
+            [false, false, true, false]
+        );
     }
 
     #[test]
