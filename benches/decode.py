@@ -2,24 +2,30 @@
 
     pip install numpy actfast
     python benches/decode.py [--decode-only]
+    python benches/decode.py --scaling [FORMAT…]
 
 Times are CPU seconds, the best of three for decoding. The files take about 500 MB of temporary space.
+--scaling runs convert, score and import on an hour and on ten hours of each format, and fails if the longer file costs
+much more than ten times the time, or more memory.
 """
 
 import argparse
+import gzip
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
 import zipfile
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from rig import ROOT, STEADY, cost
 
-ROOT = Path(__file__).resolve().parent.parent
 START = 1_767_225_600
 HZ = 100
 PEER = """
@@ -100,6 +106,92 @@ def write_gt3x(path: Path, hours: int) -> None:
         archive.writestr("info.txt", f"Sample Rate: {HZ}\nTimeZone: 00:00:00\nAcceleration Scale: 256.0\n")
 
 
+def table(header: str, row: str, scale: float = 1, clock: str = "", comma: bool = False) -> Callable[[Path, int], None]:
+    """A writer of tables. In `row`, @ is the Unix second (or that in the form `clock`), # the second since the start."""
+
+    def seconds(hours: int) -> Iterator[bytes]:
+        rows = [
+            row.format(ms=index % HZ * 1000 // HZ, x=x, y=y, z=z) + "\n"
+            for index, (x, y, z) in enumerate((hour(0)[: 600 * HZ] * (scale / 256)).tolist())
+        ]
+        blocks = ["".join(rows[start : start + HZ]) for start in range(0, len(rows), HZ)]
+        yield header.encode()
+        for second in range(3600 * hours):
+            now = datetime.fromtimestamp(START + second, UTC).strftime(clock) if clock else str(START + second)
+            block = blocks[second % len(blocks)]
+            yield (block.replace(".", ",") if comma else block).replace("@", now).replace("#", str(second)).encode()
+
+    def write(path: Path, hours: int) -> None:
+        if path.suffix == ".zip":
+            with (
+                zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+                archive.open("WristMotion.csv", "w") as member,
+            ):
+                member.writelines(seconds(hours))
+        else:
+            with gzip.open(path, "wb", 1) if path.suffix == ".gz" else path.open("wb") as file:
+                file.writelines(seconds(hours))
+
+    return write
+
+
+PLAIN = table("time,x,y,z\n", "@.{ms:03},{x:.4f},{y:.4f},{z:.4f}")
+FORMATS = {
+    "axivity.cwa": write_cwa,
+    "geneactiv.bin": write_geneactiv,
+    "actigraph.gt3x": write_gt3x,
+    "plain.csv": PLAIN,
+    "plain.csv.gz": PLAIN,
+    "local-times.csv": table("time,x,y,z\n", "@.{ms:03},{x:.4f},{y:.4f},{z:.4f}", clock="%Y-%m-%d %H:%M:%S"),
+    "spreadsheet.csv": table("time;x;y;z\n", "@.{ms:03};{x:.4f};{y:.4f};{z:.4f}", clock="%d.%m.%Y %H:%M:%S", comma=True),
+    "quoted.csv": table('"time","x","y","z"\n', '"@.{ms:03}Z",{x:.4f},{y:.4f},{z:.4f}', clock="%Y-%m-%dT%H:%M:%S"),
+    "actilife.csv": table(
+        f"Data File Created By ActiGraph date format M/d/yyyy at {HZ} Hz\nStart Time 00:00:00\nStart Date 1/1/2026\n"
+        "Accelerometer X,Accelerometer Y,Accelerometer Z\n",
+        "{x:.3f},{y:.3f},{z:.3f}",
+    ),
+    "empatica.csv": table(f"{START},{START},{START}\n{HZ},{HZ},{HZ}\n", "{x:.0f},{y:.0f},{z:.0f}", 64),
+    "watch.zip": table(
+        "time,seconds_elapsed,gravityX,gravityY,gravityZ,accelerationX,accelerationY,accelerationZ\n",
+        "@{ms:03}000000,#.{ms:03},{x:.15f},{y:.15f},{z:.15f},0.012345678901234,-0.012345678901234,0.0012345678901234",
+    ),
+    "phyphox.csv": table(
+        '"Time (s)","Acceleration x (m/s^2)","Acceleration y (m/s^2)","Acceleration z (m/s^2)"\n',
+        "#.{ms:03}E0,{x:.9E},{y:.9E},{z:.9E}",
+        9.81,
+    ),
+    "polar.txt": table(
+        "Phone timestamp;sensor timestamp [ns];X [mg];Y [mg];Z [mg]\n",
+        "@.{ms:03};#{ms:03}000000;{x:.0f};{y:.0f};{z:.0f}",
+        1000,
+        "%Y-%m-%dT%H:%M:%S",
+    ),
+}
+
+
+def scaling(names: list[str]) -> None:
+    """The allowances are for the timer's 10 ms steps, and for buffers that an hour does not quite fill."""
+    failed = []
+    for name in names:
+        costs: dict[str, list[tuple[float, float]]] = {"convert": [], "score": [], "import": []}
+        with tempfile.TemporaryDirectory() as folder:
+            path, data = Path(folder, name), Path(folder, "data")
+            for hours in 1, 10:
+                FORMATS[name](path, hours)
+                for command, found in costs.items():
+                    options = ["--subject", "bench", "--data-dir", str(data)] if command == "import" else []
+                    found.append(cost([STEADY, command, str(path), "--zone", "UTC", "--start", str(START), *options]))
+                shutil.rmtree(data)
+        print(f"{name:16}", end="")
+        for command, ((short, small), (long, large)) in costs.items():
+            print(f"  {command} {short:.2f} to {long:.2f} s, {small:.0f} to {large:.0f} MB", end="")
+            if long > 13 * (short + 0.02) or large > small + 10:
+                failed.append(f"{command} {name}")
+        print(flush=True)
+    if failed:
+        sys.exit(f"these do not scale: {', '.join(failed)}")
+
+
 def measure(command: list[str]) -> tuple[str, float, float, float]:
     """The output, wall seconds, CPU seconds and peak MB of a process."""
     start = time.monotonic()
@@ -116,7 +208,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--decode-only", action="store_true")
     parser.add_argument("--write", type=Path, help="only write the files, into this folder")
+    parser.add_argument("--scaling", nargs="*", choices=FORMATS, metavar="FORMAT")
     arguments = parser.parse_args()
+    if arguments.scaling is not None:
+        scaling(arguments.scaling or list(FORMATS))
+        return
     files = {"week.cwa": (write_cwa, 168), "day.bin": (write_geneactiv, 24), "day.gt3x": (write_gt3x, 24)}
     if arguments.write:
         for name, (write, hours) in files.items():
@@ -135,7 +231,7 @@ def main() -> None:
             print(f"{name}: {count} samples; steady {seconds:.2f} s; actfast {float(peer_seconds):.2f} s, {peer_mb:.0f} MB")
         if not arguments.decode_only:
             options = ["--subject", "bench", "--zone", "UTC", "--data-dir", f"{folder}/data"]
-            _, wall, cpu, megabytes = measure([str(ROOT / "target/release/steady"), "import", paths[0], *options])
+            _, wall, cpu, megabytes = measure([STEADY, "import", paths[0], *options])
             print(f"import and score week.cwa: {wall:.1f} s, {cpu:.1f} s of CPU, {megabytes:.0f} MB")
 
 

@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::{Context, Result, ensure};
 
 use super::tables::{LABEL, NormalCode, RECORD, SOURCE, SUBJECT, group, is_abnormal, read_value};
-use crate::wire::table::Table;
+use crate::wire::table::{Limits, Table};
 
 const MAX_FEATURES: usize = 2000;
-const MAX_CELLS: usize = 20_000_000;
+const LIMITS: Limits = Limits { mebibytes: 512, cells: 25_000_000, ..Limits::USUAL };
 /// One for each fold.
 const MIN_OF_A_CLASS: usize = 5;
 
@@ -29,10 +29,11 @@ pub struct Dataset {
 }
 
 impl Dataset {
-    /// Every column is a feature, except the label, file, subject and source, and any without a name.
+    /// Every column is a feature, except the label, file, subject and source, and any without a
+    /// name or without a digit.
     pub fn read(bytes: &[u8], label_name: Option<&str>) -> Result<Dataset> {
         let label_names = label_name.map_or(LABEL.to_vec(), |name| vec![name]);
-        let mut table = Table::open(bytes, &label_names)?;
+        let mut table = Table::within(LIMITS, bytes, &label_names)?;
         let label = table.require(&label_names)?;
         let (record, subject, source) = (table.find(&RECORD)?, table.find(&SUBJECT)?, table.find(&SOURCE)?);
         // A second label or identifier would give the answer away.
@@ -40,6 +41,8 @@ impl Dataset {
         for name in [&RECORD[..], &SUBJECT, &SOURCE, &LABEL, &["Unnamed: 0", "index"]].concat() {
             others.extend(table.find(&[name])?);
         }
+        others.extend(remarks(Table::within(LIMITS, bytes, &label_names)?)?);
+        let others = BTreeSet::from_iter(others);
         let headings = table.headings().iter().map(|heading| heading.text.clone()).enumerate();
         let (columns, names): (Vec<usize>, Vec<String>) =
             headings.filter(|(at, name)| !name.is_empty() && !others.contains(at)).unzip();
@@ -60,10 +63,6 @@ impl Dataset {
                 data.left_out.push(row.line());
                 continue;
             }
-            ensure!(
-                data.rows.len() * columns.len() < MAX_CELLS,
-                "there are more than {MAX_CELLS} values; use fewer rows"
-            );
             code.check(&row, label)?;
             let values: Vec<f32> = columns
                 .iter()
@@ -87,4 +86,17 @@ impl Dataset {
         );
         Ok(data)
     }
+}
+
+/// The columns with words and never a digit. One of numbers that are badly written must be an error.
+fn remarks(mut table: Table) -> Result<Vec<usize>> {
+    let mut columns: Vec<(usize, bool)> = (0..table.width()).map(|at| (at, false)).collect();
+    while let Some(row) = table.next_row()? {
+        columns.retain_mut(|(at, has_words)| {
+            let text = row.text(*at).unwrap_or("?");
+            *has_words |= !row.is_missing(*at) && !text.starts_with('#');
+            !text.contains(char::is_numeric)
+        });
+    }
+    Ok(columns.into_iter().filter(|column| column.1).map(|column| column.0).collect())
 }

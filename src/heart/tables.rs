@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::states::{Span, State};
-use crate::wire::table::{Row, Table};
+use crate::wire::table::{Limits, Row, Table};
 use crate::wire::wav::MAX_SECONDS;
 
 pub(super) const RECORD: [&str; 6] = ["file", "record", "recording", "filename", "name", "id"];
@@ -14,6 +14,10 @@ pub(super) const SOURCE: [&str; 4] = ["source", "database", "db", "dataset"];
 pub(super) const LABEL: [&str; 4] = ["Labels", "label", "outcome", "class"];
 /// No amplitude or feature comes near this, and single precision holds its square.
 const LARGEST: f64 = 1e15;
+/// With a cell a millisecond, this is 40 hours of sound.
+const RAGGED_LIMITS: Limits = Limits { mebibytes: 1024, cells: 144_000_000, ..Limits::USUAL };
+/// Four to a beat, for as many hours of the fastest heart.
+const MAX_SPANS: usize = 2_000_000;
 
 /// A recording's name without its folders or `.wav`, by which tables are joined to files.
 pub fn record_name(path: &str) -> &str {
@@ -128,8 +132,8 @@ pub(super) fn read_value(row: &Row, column: usize) -> Result<f32> {
 }
 
 /// Rows of any length and no header. Missing cells at the end of a row are padding.
-fn read_ragged<T>(bytes: &[u8], read: impl Fn(&Row, usize) -> Result<T>) -> Result<Vec<T>> {
-    let (mut table, mut rows) = (Table::open(bytes, &[])?, Vec::new());
+fn read_ragged<T>(bytes: &[u8], mut read: impl FnMut(&Row, usize) -> Result<T>) -> Result<Vec<T>> {
+    let (mut table, mut rows) = (Table::within(RAGGED_LIMITS, bytes, &[])?, Vec::new());
     while let Some(row) = table.next_row()? {
         let width = (0..row.width()).rfind(|&at| !row.is_missing(at)).map_or(0, |last| last + 1);
         rows.push(read(&row, width)?);
@@ -144,6 +148,7 @@ pub fn read_amplitudes(bytes: &[u8]) -> Result<Vec<Vec<f32>>> {
 
 /// One recording a row, one state a millisecond. Gives each row's length and spans.
 pub fn read_states(bytes: &[u8]) -> Result<Vec<(usize, Vec<Span>)>> {
+    let mut count = 0;
     read_ragged(bytes, |row, width| {
         let mut spans = Vec::<Span>::new();
         for at in 0..width {
@@ -152,6 +157,11 @@ pub fn read_states(bytes: &[u8]) -> Result<Vec<(usize, Vec<Span>)>> {
                 (state, _) => spans.extend(state.map(|state| Span { state, start_ms: at, end_ms: at + 1 })),
             }
         }
+        count += spans.len();
+        ensure!(
+            count <= MAX_SPANS,
+            "the state changes more than the limit of {MAX_SPANS} times; divide the table"
+        );
         Ok((width, spans))
     })
 }

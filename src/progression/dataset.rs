@@ -8,10 +8,10 @@ use serde::Serialize;
 use super::numbering::{self, Line};
 use super::series::MINUTES_A_DAY;
 use super::{DAY_NAMES, DAYS, DataSource, Origin, Series, Week};
-use crate::wire::table::{Row, Table};
+use crate::wire::table::{Limits, Row, Table};
 
 /// About 170 MB once read: 20,000 people for a year.
-const MAX_ROWS: usize = 1_000_000;
+const LIMITS: Limits = Limits { mebibytes: 256, rows: 1_000_000, ..Limits::NONE };
 const YEARS: std::ops::RangeInclusive<i64> = 1900..=2200;
 const LONG_DAY_NAMES: [&str; DAYS] =
     ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
@@ -87,7 +87,8 @@ pub fn read_subjects(bytes: &[u8]) -> Result<Vec<Subject>> {
 }
 
 fn open(bytes: &[u8]) -> Result<Table<'_>> {
-    Table::open(
+    Table::within(
+        LIMITS,
         bytes,
         &[&["subject", "cohort", "week_num", "year"], &DAY_NAMES[..], &LONG_DAY_NAMES].concat(),
     )
@@ -98,13 +99,7 @@ fn read_rows(table: &mut Table, mut also: impl FnMut(usize, Row) -> Result<()>) 
     let columns = Columns::find(table)?;
     let mut places: HashMap<String, usize> = HashMap::new();
     let mut subjects: Vec<(String, Vec<Line>)> = Vec::new();
-    let mut rows = 0;
     while let Some(row) = table.next_row()? {
-        rows += 1;
-        ensure!(
-            rows <= MAX_ROWS,
-            "the table has more than the limit of {MAX_ROWS} rows; divide it by subject"
-        );
         let name = row.text(columns.subject)?;
         ensure!(!name.is_empty(), row.error(columns.subject, "names no subject; fill it in on every row"));
         let place = *places.entry(name.to_owned()).or_insert_with(|| {

@@ -10,7 +10,7 @@ use crate::motion::reorder::Reorderer;
 use crate::motion::window::{Window, Windower, too_slow};
 use crate::sample::{Micros, Sample};
 use crate::signal::resample::{Resampler, rate_hz};
-use crate::wire::recording::{self, Hints, Recording};
+use crate::wire::recording::{self, Hints, Recording, Watched};
 
 /// Counts bytes read. It is drawn only on a terminal.
 pub fn progress(paths: &[PathBuf]) -> ProgressBar {
@@ -34,7 +34,13 @@ pub struct Extent {
 
 impl RecordingFile {
     pub fn open(path: &Path, hints: &Hints, bar: &ProgressBar) -> Result<RecordingFile> {
-        let open = || recording::open(Counted { file: File::open(path)?, bar: bar.clone() }, hints);
+        // Several files share one bar, so a seek must not set its position, as indicatif's own wrapper does.
+        let shared = bar.clone();
+        let advance = move |bytes| {
+            shared.inc(bytes);
+            Ok(())
+        };
+        let open = || recording::open(Watched(File::open(path)?, advance), hints);
         let recording = open().with_context(|| path.display().to_string())?;
         Ok(RecordingFile { path: path.into(), recording, bar: bar.clone() })
     }
@@ -97,23 +103,5 @@ impl RecordingFile {
             None => {}
         }
         outcome.map(|()| extent)
-    }
-}
-
-/// Several files share one bar, so a seek must not set its position, as indicatif's own wrapper does.
-struct Counted {
-    file: File,
-    bar: ProgressBar,
-}
-
-impl std::io::Read for Counted {
-    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
-        self.file.read(buffer).inspect(|&count| self.bar.inc(count as u64))
-    }
-}
-
-impl std::io::Seek for Counted {
-    fn seek(&mut self, to: std::io::SeekFrom) -> std::io::Result<u64> {
-        self.file.seek(to)
     }
 }

@@ -139,16 +139,15 @@ impl Written {
         if let Some(written) = Pieces::parse(text).ok().as_ref().and_then(Written::from_pieces) {
             return Ok(written);
         }
-        let Some(colon) = text.find(':') else {
+        let Some((date, time)) = date_and_time(text) else {
             return Ok(Written { civil: spelled_date(text, order)?.into(), offset: None });
         };
-        let date = text[..colon].trim_end_matches(|c: char| c.is_ascii_digit());
-        let (time, offset) = spelled_time(&text[date.len()..]).ok_or(TimeError::Unreadable)?;
+        let (time, offset) = spelled_time(time).ok_or(TimeError::Unreadable)?;
         Ok(Written { civil: spelled_date(date.trim_end_matches('T'), order)?.to_datetime(time), offset })
     }
 
     /// `None` for a named zone with no offset, which would otherwise be ignored.
-    pub(super) fn from_pieces(pieces: &Pieces) -> Option<Written> {
+    fn from_pieces(pieces: &Pieces) -> Option<Written> {
         let civil = pieces.date().to_datetime(pieces.time().unwrap_or(Time::midnight()));
         let offset = pieces.to_numeric_offset();
         (offset.is_some() || pieces.time_zone_annotation().is_none()).then_some(Written { civil, offset })
@@ -172,6 +171,43 @@ impl Written {
         };
         at_offset(self.civil, offset).ok_or(TimeError::Unreadable)
     }
+}
+
+/// Reads a column of times as [`Written::parse`] does, and works out each date once.
+pub struct TimeColumn {
+    order: Option<DateOrder>,
+    /// The latest date that was not in ISO form.
+    spelled: Option<(String, Date)>,
+}
+
+impl TimeColumn {
+    pub fn new(order: Option<DateOrder>) -> TimeColumn {
+        TimeColumn { order, spelled: None }
+    }
+
+    /// `None` unless `text` has both a date and a time of day.
+    pub fn read(&mut self, text: &[u8]) -> Option<Written> {
+        if let Some((spelling, date)) = &self.spelled
+            && let Some(time) = text.strip_prefix(spelling.as_bytes())
+            && let Some(("", time)) = date_and_time(str::from_utf8(time).ok()?)
+        {
+            return spelled_time(time)
+                .map(|(time, offset)| Written { civil: date.to_datetime(time), offset });
+        }
+        if let Ok(pieces) = Pieces::parse(text) {
+            return Written::from_pieces(&pieces).filter(|_| pieces.time().is_some());
+        }
+        let text = str::from_utf8(text).ok()?;
+        let (spelling, written) = (date_and_time(text)?.0, Written::parse(text, self.order).ok()?);
+        self.spelled = Some((spelling.to_owned(), written.civil.date()));
+        Some(written)
+    }
+}
+
+/// Divides `text` before the hour.
+fn date_and_time(text: &str) -> Option<(&str, &str)> {
+    let date = text.split_once(':')?.0.trim_end_matches(|c: char| c.is_ascii_digit());
+    Some(text.split_at(date.len()))
 }
 
 /// The instant at which clocks set to `offset` showed `civil`.
@@ -221,12 +257,13 @@ pub fn spelled_offset(text: &str) -> Option<Offset> {
 }
 
 fn spelled_time(text: &str) -> Option<(Time, Option<Offset>)> {
-    let end = text.find(|c: char| !c.is_ascii_digit() && !":.,".contains(c)).unwrap_or(text.len());
+    let end = text.find(|c: char| !c.is_ascii_digit() && !matches!(c, ':' | '.' | ',')).unwrap_or(text.len());
     let mut parts = text[..end].splitn(4, [':', '.', ',']);
     let mut hour: i8 = parts.next()?.parse().ok()?;
     let minute = parts.next()?.parse().ok()?;
     let second = parts.next().map_or(Some(0), |second| second.parse().ok())?;
-    let nanos = format!("{:0<9.9}", parts.next().unwrap_or("")).parse().ok()?;
+    let mut decimals = parts.next().unwrap_or("").chars().chain(std::iter::repeat('0')).take(9);
+    let nanos = decimals.try_fold(0, |nanos, digit| Some(10 * nanos + digit.to_digit(10)? as i32))?;
     let suffix = text[end..].trim().to_ascii_uppercase();
     let mut rest = suffix.as_str();
     for (name, add) in [("AM", 0), ("PM", 12)] {

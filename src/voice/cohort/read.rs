@@ -6,10 +6,10 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::{Cohort, Column, Kind, Subject, screen};
 use crate::voice::{COUNT, MEASURES};
-use crate::wire::table::{Row, Table};
+use crate::wire::table::{Limits, Row, Table};
 
 const MAX_COLUMNS: usize = 1000;
-const MAX_CELLS: usize = 5_000_000;
+const LIMITS: Limits = Limits { mebibytes: 128, cells: 5_000_000, ..Limits::USUAL };
 /// No measure comes near this, and the models' single precision holds its square.
 const LARGEST: f64 = 1e15;
 
@@ -161,7 +161,7 @@ impl Cohort {
         let given: Vec<&str> =
             given.into_iter().flatten().chain(&layout.ignore).map(String::as_str).collect();
         let known = [&given[..], &SUBJECT, &GROUP, &RATING, &MEASURES.map(|measure| measure.name)].concat();
-        let mut table = Table::open(bytes, &known)?;
+        let mut table = Table::within(LIMITS, bytes, &known)?;
         let (width, has_header) = (table.width(), table.has_header());
         ensure!(width <= MAX_COLUMNS, "the table has more than the limit of {MAX_COLUMNS} columns");
         let plan = match has_header {
@@ -177,10 +177,6 @@ impl Cohort {
         let (mut people, mut labels, mut count) =
             (BTreeMap::<String, (usize, Vec<usize>)>::new(), Vec::new(), 0);
         while let Some(row) = table.next_row()? {
-            ensure!(
-                (count + 1) * width <= MAX_CELLS,
-                "the table has more than the limit of {MAX_CELLS} cells"
-            );
             let (line, filled) = (row.line(), row.width());
             ensure!(
                 has_header || filled == width,

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use jiff::civil::DateTime;
 use jiff::tz::Offset;
 
-use super::{Format, Hints, Notes, elapsed, is_rate, unless_cut};
+use super::{Format, Hints, Notes, elapsed, is_rate, shifted, unless_cut};
 use crate::sample::{Sample, Unit};
 use crate::wire::bytes::signed;
 use crate::wire::table::Source;
@@ -83,7 +83,7 @@ impl Geneactiv {
                     .try_fold(0, |raw, &digit| Some(raw << 4 | char::from(digit).to_digit(16)?))?;
                 *g = (f64::from(signed(raw, 12)) * 100.0 - offset) / gain;
             }
-            samples.push(Sample::new(start + elapsed(index as u64, hz), g, Unit::G)?);
+            samples.push(Sample::new(shifted(elapsed(index as u64, hz), start)?, g, Unit::G)?);
         }
         Some(())
     }

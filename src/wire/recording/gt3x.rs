@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use jiff::Timestamp;
 use jiff::tz::Offset;
 
-use super::{Format, Hints, Notes, elapsed, read_up_to};
+use super::{Format, Hints, Notes, elapsed, is_rate, read_up_to};
 use crate::sample::{SECOND, Sample, Unit};
 use crate::wire::bytes::{signed, triple, u16_at, u32_at};
 use crate::wire::table::Source;
@@ -24,6 +24,8 @@ const SCALE_KEY: u32 = 55 << 16;
 const RATE_KEY: u32 = 10 << 16 | 1;
 /// Several times the longest record that a logger writes. It bounds the search after damage.
 const MAX_PAYLOAD_BYTES: usize = 8192;
+/// Real loggers have 256 or 341. Outside this range, every value would be refused or read as nothing.
+const COUNTS_PER_G: std::ops::RangeInclusive<f64> = 1.0..=32_768.0;
 const READ_BYTES: usize = 64 << 10;
 
 /// What info.txt says. A truncated file has lost it, and the log's own parameters stand in.
@@ -37,7 +39,7 @@ pub struct Info {
 impl Info {
     pub fn parse(text: &str) -> Info {
         let value = |name: &str| text.lines().find_map(|line| Some(line.split_once(name)?.1.trim()));
-        let number = |name: &str| value(name)?.replace(',', ".").parse().ok().filter(|&number| number >= 1.0);
+        let number = |name: &str| value(name)?.replace(',', ".").parse::<f64>().ok();
         let by_model = || match value("Serial Number:")?.get(..3)? {
             "NEO" | "CLE" | "MRA" => Some(341.0),
             "MOS" | "TAS" => Some(256.0),
@@ -45,8 +47,10 @@ impl Info {
         };
         let offset = |text: &str| spelled_offset(text).or_else(|| spelled_offset(&format!("+{text}")));
         Info {
-            hz: number("Sample Rate:"),
-            counts_per_g: number("Acceleration Scale:").or_else(by_model),
+            hz: number("Sample Rate:").filter(|&hz| hz >= 1.0 && is_rate(hz)),
+            counts_per_g: number("Acceleration Scale:")
+                .filter(|scale| COUNTS_PER_G.contains(scale))
+                .or_else(by_model),
             offset: value("TimeZone:").and_then(offset),
         }
     }
@@ -57,8 +61,9 @@ impl Info {
         };
         // A signed exponent of 8 bits above a signed fraction of 24.
         let float = |word: u32| f64::from(signed(word, 24)) * 2f64.powi(signed(word >> 24, 8) - 23);
-        self.counts_per_g = self.counts_per_g.or(value(SCALE_KEY).map(float).filter(|&scale| scale >= 1.0));
-        self.hz = self.hz.or(value(RATE_KEY).map(f64::from).filter(|&hz| hz >= 1.0));
+        self.counts_per_g =
+            self.counts_per_g.or(value(SCALE_KEY).map(float).filter(|scale| COUNTS_PER_G.contains(scale)));
+        self.hz = self.hz.or(value(RATE_KEY).map(f64::from).filter(|&hz| is_rate(hz)));
     }
 }
 

@@ -5,19 +5,24 @@ mod cwa;
 mod geneactiv;
 mod gt3x;
 mod hints;
+mod packing;
 mod text;
 
 use std::io::{self, Cursor, Read, Seek};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
 pub use hints::Hints;
+use packing::Gauge;
+pub use packing::Watched;
 
-use super::table::{Source, gunzip};
+use super::table::{GZIP_MAGIC, Source, gunzip};
 use crate::sample::{Micros, SECOND, Sample};
 
 /// About how many samples one call to [`Recording::read`] appends.
 const BATCH: usize = 4096;
+/// The year 2286. Nothing later, or as far before 1970, is a time.
+const MAX_MICROS: u64 = 10_000_000_000 * SECOND as u64;
 
 pub trait Recording: Send {
     /// Appends the next few thousand samples, in file order. Returns false once there are no more.
@@ -29,24 +34,33 @@ pub trait Recording: Send {
 }
 
 /// Recognises a recording by its content. Only a zip archive needs `source` to seek.
-pub fn open<R: Read + Seek + Send + 'static>(mut source: R, hints: &Hints) -> Result<Box<dyn Recording>> {
+pub fn open<R: Read + Seek + Send + 'static>(source: R, hints: &Hints) -> Result<Box<dyn Recording>> {
+    let gauge = Gauge::default();
+    let mut source = gauge.packed(source);
     let mut notes = Notes::default();
     let mut magic = Vec::new();
     read_up_to(&mut source, 4, &mut magic, &mut notes)?;
     let format = if magic == archive::MAGIC {
-        archive::open(source, hints, &mut notes)?
+        archive::open(source, &gauge, hints, &mut notes)?
     } else {
-        open_stream(gunzip(Cursor::new(magic).chain(source))?, hints, &mut notes)?
+        open_stream(Cursor::new(magic).chain(source), &gauge, hints, &mut notes)?
     };
     if hints.start.is_some() && !notes.used_start {
         notes.say("--start is ignored, because the file has its own dates");
     }
-    Ok(Box::new(Reader { format, notes, negate: hints.negate, ended: false, any: false }))
+    Ok(Box::new(Reader { format, notes, gauge, negate: hints.negate, ended: false, any: false }))
 }
 
-fn open_stream(mut source: Source<'static>, hints: &Hints, notes: &mut Notes) -> Result<Box<dyn Format>> {
+fn open_stream(
+    source: impl Read + Send + 'static,
+    gauge: &Gauge,
+    hints: &Hints,
+    notes: &mut Notes,
+) -> Result<Box<dyn Format>> {
+    let mut source = gauge.unpacked(gunzip(source)?);
     let mut head = Vec::new();
     read_up_to(&mut source, 16, &mut head, notes)?;
+    ensure!(!head.starts_with(GZIP_MAGIC), "the file is gzipped twice; unpack it with gunzip");
     let (is_cwa, is_geneactiv) = (head.starts_with(cwa::MAGIC), head.starts_with(geneactiv::MAGIC));
     let source: Source = Box::new(Cursor::new(head).chain(source));
     Ok(if is_cwa {
@@ -82,6 +96,7 @@ impl Notes {
 struct Reader {
     format: Box<dyn Format>,
     notes: Notes,
+    gauge: Gauge,
     negate: bool,
     ended: bool,
     any: bool,
@@ -91,7 +106,11 @@ impl Recording for Reader {
     fn read(&mut self, samples: &mut Vec<Sample>) -> Result<bool> {
         let before = samples.len();
         while !self.ended && samples.len() < before + BATCH {
+            let count = samples.len();
             self.ended = !self.format.read(samples, &mut self.notes)?;
+            if samples.len() > count {
+                self.gauge.found_samples();
+            }
         }
         if self.negate {
             samples[before..].iter_mut().for_each(|sample| sample.xyz = sample.xyz.map(|count| -count));
@@ -150,4 +169,10 @@ fn elapsed(index: u64, hz: f64) -> Micros {
 /// Whether a file that claims this rate can be believed.
 fn is_rate(hz: f64) -> bool {
     (0.01..=10_000.0).contains(&hz)
+}
+
+/// `None` if the result cannot be a time.
+#[inline]
+fn shifted(t: Micros, shift: Micros) -> Option<Micros> {
+    t.checked_add(shift).filter(|t| t.unsigned_abs() < MAX_MICROS)
 }

@@ -1,5 +1,7 @@
 //! Finds a table's separator, header and conventions from its first rows.
 
+use std::collections::HashSet;
+
 use super::number::{Marks, is_number};
 use crate::sample::Unit;
 use crate::wire::time::{DateOrder, TimeUnit, order_shown};
@@ -17,9 +19,11 @@ pub struct Heading {
     pub key: String,
     /// What stands in brackets or in a row of units below.
     pub unit: String,
+    /// Like `key`, with what stands in brackets.
+    pub(super) whole_key: String,
 }
 
-fn key(text: &str) -> String {
+pub(super) fn key(text: &str) -> String {
     text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
@@ -27,16 +31,12 @@ impl Heading {
     fn new(text: &str) -> Heading {
         let (name, rest) = text.split_once(['(', '[', '（']).unwrap_or((text, ""));
         let (unit, after) = rest.split_once([')', ']', '）']).unwrap_or((rest, ""));
-        Heading { text: text.to_owned(), key: key(name) + &key(after), unit: unit.trim().to_owned() }
-    }
-
-    /// Whether `name` is the whole heading, brackets included.
-    pub(super) fn is_exactly(&self, name: &str) -> bool {
-        key(&self.text) == key(name)
-    }
-
-    pub(super) fn is_named(&self, name: &str) -> bool {
-        self.key == key(name)
+        Heading {
+            text: text.to_owned(),
+            key: key(name) + &key(after),
+            unit: unit.trim().to_owned(),
+            whole_key: key(text),
+        }
     }
 }
 
@@ -72,7 +72,7 @@ fn split(text: &[u8], separator: u8, whole: bool) -> Head {
 }
 
 /// The row with the most known names, and how many it has.
-fn named_header(head: &Head, known: &[String]) -> Option<(usize, usize)> {
+fn named_header(head: &Head, known: &HashSet<String>) -> Option<(usize, usize)> {
     let scored = head.iter().enumerate().filter_map(|(index, row)| {
         let is_known = |cell: &&String| {
             cell.starts_with(|c: char| !c.is_ascii_digit() && c != '-')
@@ -103,13 +103,14 @@ fn unit_in(cell: &str) -> Option<String> {
 impl Layout {
     /// `whole` says that `text` is the entire table.
     pub fn of(text: &[u8], whole: bool, known: &[&str]) -> Layout {
-        let known: Vec<String> = known.iter().map(|name| key(name)).collect();
+        let known: HashSet<String> = known.iter().map(|name| key(name)).collect();
         let declared = match text.strip_prefix(b"\"").unwrap_or(text) {
             [b's' | b'S', b'e' | b'E', b'p' | b'P', b'=', separator, ..] => Some(*separator),
             _ => None,
         };
         let candidates =
             SEPARATORS.into_iter().filter(|&s| declared.is_none_or(|d| d == s || !SEPARATORS.contains(&d)));
+        let candidates = candidates.filter(|separator| *separator == b',' || text.contains(separator));
         let readings = candidates.rev().map(|separator| {
             let head = split(text, separator, whole);
             let named = named_header(&head, &known);
@@ -139,7 +140,8 @@ impl Layout {
         {
             layout.headings = row.iter().map(|cell| Heading::new(cell)).collect();
             layout.rows_above += 1;
-            let units = head.get(first + 1).filter(|row| filled(row) > 1);
+            // One word alone in the first column is more likely a name.
+            let units = head.get(first + 1).filter(|row| row.len() > 1);
             if let Some(units) =
                 units.and_then(|row| row.iter().map(|c| unit_in(c)).collect::<Option<Vec<_>>>())
             {

@@ -28,7 +28,7 @@ use std::borrow::Cow;
 use std::fmt::Display;
 use std::io::Read;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail, ensure};
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 
@@ -36,22 +36,46 @@ pub use layout::Heading;
 use layout::Layout;
 pub use plain::PlainCell;
 use rows::{Cells, Rows};
-pub use rows::{MAX_CELLS, MAX_ROW_BYTES, Source, Truncated, gunzip};
+pub use rows::{GZIP_MAGIC, Source, Truncated, gunzip};
 
 use super::time::{DateOrder, Decimal, Written};
 use crate::sample::Micros;
+
+/// The most that a table may hold. They bound whatever its reader keeps, however small the packed file.
+#[derive(Clone, Copy)]
+pub struct Limits {
+    /// Of text, once unpacked.
+    pub mebibytes: u64,
+    pub rows: u64,
+    pub cells: u64,
+}
+
+impl Limits {
+    pub const USUAL: Limits = Limits { mebibytes: 64, rows: 2_000_000, cells: 10_000_000 };
+    /// For a reader that keeps nothing.
+    pub const NONE: Limits = Limits { mebibytes: u64::MAX, rows: u64::MAX, cells: u64::MAX };
+}
 
 pub struct Table<'a> {
     rows: Rows<'a>,
     layout: Layout,
     cells: Cells,
+    limits: Limits,
+    rows_read: u64,
+    cells_read: u64,
+    slots: plain::Slots,
 }
 
 impl<'a> Table<'a> {
     /// `known` lists names that the header may have, which tell it from a title above it. If no row
     /// has them, the first row of several cells is the header, unless it holds a number.
     pub fn open(source: impl Read + Send + 'a, known: &[&str]) -> Result<Table<'a>> {
-        let mut rows = Rows::new(source)?;
+        Table::within(Limits::USUAL, source, known)
+    }
+
+    /// Like [`Table::open`], with other limits.
+    pub fn within(limits: Limits, source: impl Read + Send + 'a, known: &[&str]) -> Result<Table<'a>> {
+        let mut rows = Rows::new(source, limits.mebibytes)?;
         let head = rows.buffered();
         if head.starts_with(b"PK\x03\x04") || head.starts_with(b"\xd0\xcf\x11\xe0") {
             bail!("this is a workbook or an archive, not a text table; save the table as CSV");
@@ -68,7 +92,7 @@ impl<'a> Table<'a> {
         for _ in 0..layout.rows_above {
             rows.next(&mut cells)?;
         }
-        Ok(Table { rows, layout, cells })
+        Ok(Table { rows, layout, cells, limits, rows_read: 0, cells_read: 0, slots: Default::default() })
     }
 
     pub fn has_header(&self) -> bool {
@@ -99,8 +123,11 @@ impl<'a> Table<'a> {
     /// punctuation or unit in brackets. Two columns of that name are an error.
     pub fn find(&self, names: &[&str]) -> Result<Option<usize>> {
         for name in names {
-            for matches in [Heading::is_exactly, Heading::is_named] {
-                let mut found = (0..self.headings().len()).filter(|&at| matches(&self.headings()[at], name));
+            let wanted = layout::key(name);
+            for is_whole in [true, false] {
+                let matches =
+                    |heading: &Heading| wanted == *if is_whole { &heading.whole_key } else { &heading.key };
+                let mut found = (0..self.headings().len()).filter(|&at| matches(&self.headings()[at]));
                 match (found.next(), found.next()) {
                     (Some(a), Some(b)) => {
                         bail!("columns {} and {} are both named {name}; remove or rename one", a + 1, b + 1)
@@ -140,6 +167,13 @@ impl<'a> Table<'a> {
                 self.width(),
                 char::from(self.layout.separator)
             );
+        }
+        self.rows_read += 1;
+        self.cells_read += width.max(self.headings().len()) as u64;
+        for (count, limit, noun) in
+            [(self.rows_read, self.limits.rows, "rows"), (self.cells_read, self.limits.cells, "cells")]
+        {
+            ensure!(count <= limit, "the table has more than the limit of {limit} {noun}; divide it");
         }
         Ok(Some(Row { layout: &self.layout, cells: &self.cells }))
     }

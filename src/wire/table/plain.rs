@@ -1,9 +1,9 @@
-//! The fast path: unquoted rows, split and converted in one pass over the read buffer.
+//! The fast path: regular rows, split and converted in one pass over the read buffer.
 
 use super::Table;
 use super::shape::Shape;
 use crate::sample::Micros;
-use crate::wire::time::{Decimal, TimeUnit, Written};
+use crate::wire::time::{Decimal, TimeColumn, TimeUnit, Written};
 
 /// Any 19 digits fit in a `u64`.
 const MAX_DIGITS: usize = 19;
@@ -17,7 +17,7 @@ const POWERS: [u64; MAX_DIGITS + 1] = {
     powers
 };
 
-/// One unquoted cell. Where a getter gives `None`, the general path has the answer or the message.
+/// One cell, without its quotes. Where a getter gives `None`, the general path has the answer or the message.
 #[derive(Clone, Copy, Default)]
 pub struct PlainCell<'a> {
     text: &'a [u8],
@@ -41,10 +41,9 @@ impl PlainCell<'_> {
         self.point.then(|| fast_float2::parse(self.text.trim_ascii()).ok())?
     }
 
-    /// A date and time in ISO form.
-    pub fn written(&self) -> Option<Written> {
-        let pieces = jiff::fmt::temporal::Pieces::parse(self.text).ok()?;
-        Written::from_pieces(&pieces).filter(|_| pieces.time().is_some())
+    /// A date with a time of day. `column` comes from [`Table::time_column`].
+    pub fn written(&self, column: &mut TimeColumn) -> Option<Written> {
+        column.read(self.text.trim_ascii())
     }
 
     /// The same as [`Decimal::micros`].
@@ -117,9 +116,35 @@ fn cell<'a>(
     Some((PlainCell { text, digits, decimals: decimals as u8, negative, simple, point }, at))
 }
 
+/// Like [`cell`], for one in quotes that holds no quote or line end itself.
+#[inline(never)]
+fn quoted_cell<'a>(
+    text: &'a [u8],
+    start: usize,
+    separator: u8,
+    mark: u8,
+    shape: &mut Option<Shape>,
+) -> Option<(PlainCell<'a>, usize)> {
+    let (cell, end) = cell(text, start + 1, b'"', mark, shape).filter(|_| text[start] == b'"')?;
+    (text[end] == b'"' && [separator, b'\n', b'\r'].contains(text.get(end + 1)?)).then_some((cell, end + 1))
+}
+
+/// For each column: its place among those wanted, and the shape of its last cell. It is kept between
+/// calls, since a wide table whose every row is declined would otherwise pay its width for each.
+#[derive(Default)]
+pub(super) struct Slots {
+    wanted: Vec<usize>,
+    columns: Vec<(usize, Option<Shape>)>,
+}
+
 impl Table<'_> {
+    pub fn time_column(&self) -> TimeColumn {
+        TimeColumn::new(self.layout.order)
+    }
+
     /// Hands `take` the given columns of each buffered row, and stops before the first row that is
-    /// quoted, irregular or declined. The caller reads that one with [`Table::next_row`].
+    /// irregular or declined. The caller reads that one with [`Table::next_row`].
+    /// Rows read here do not count towards the table's limits on rows and cells.
     #[inline]
     pub fn plain_rows<const N: usize>(
         &mut self,
@@ -131,16 +156,22 @@ impl Table<'_> {
         if mark == separator || columns.iter().any(|&column| column >= width) {
             return;
         }
-        let mut slots: Vec<(usize, Option<Shape>)> =
-            (0..width).map(|at| (columns.iter().position(|&c| c == at).unwrap_or(N), None)).collect();
+        if self.slots.wanted != columns {
+            let slot = |at| (columns.iter().position(|&column| column == at).unwrap_or(N), None);
+            self.slots = Slots { wanted: columns.into(), columns: (0..width).map(slot).collect() };
+        }
+        let slots = &mut self.slots.columns[..];
         let text = self.rows.buffered();
         let (mut done, mut lines) = (0, 0);
         let mut cells = [PlainCell::default(); N];
         'rows: loop {
             let (mut at, mut last) = (done, separator);
-            for (slot, shape) in &mut slots {
-                let Some((cell, end)) = cell(text, at, separator, mark, shape).filter(|_| last == separator)
-                else {
+            for (slot, shape) in &mut *slots {
+                let found = match cell(text, at, separator, mark, shape) {
+                    None => quoted_cell(text, at, separator, mark, shape),
+                    found => found,
+                };
+                let Some((cell, end)) = found.filter(|_| last == separator) else {
                     break 'rows;
                 };
                 if let Some(wanted) = cells.get_mut(*slot) {

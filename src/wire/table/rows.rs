@@ -2,14 +2,15 @@
 
 use std::io::{self, Cursor, Read};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use csv_core::ReadRecordResult;
 
 /// The longest row, in bytes. A sound stored as one row needs about 1 MB a minute.
-pub const MAX_ROW_BYTES: usize = 16 << 20;
+const MAX_ROW_BYTES: usize = 16 << 20;
 /// The most cells in a row.
-pub const MAX_CELLS: usize = 1 << 20;
+const MAX_CELLS: usize = 1 << 20;
 const BUFFER_BYTES: usize = 128 << 10;
+pub const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
 
 /// A compressed file stopped before its end. The rows before this error were whole.
 #[derive(Debug, thiserror::Error)]
@@ -22,7 +23,7 @@ pub type Source<'a> = Box<dyn Read + Send + 'a>;
 pub fn gunzip<'a>(mut source: impl Read + Send + 'a) -> io::Result<Source<'a>> {
     let mut magic = Vec::new();
     source.by_ref().take(2).read_to_end(&mut magic)?;
-    let gzipped = magic == [0x1f, 0x8b];
+    let gzipped = magic == GZIP_MAGIC;
     let whole = Cursor::new(magic).chain(source);
     Ok(if gzipped { Box::new(flate2::read::MultiGzDecoder::new(whole)) } else { Box::new(whole) })
 }
@@ -58,6 +59,8 @@ pub struct Rows<'a> {
     source: Source<'a>,
     buffer: Vec<u8>,
     at: usize,
+    bytes_read: u64,
+    max_mebibytes: u64,
     ended: bool,
     truncated: bool,
     parser: csv_core::Reader,
@@ -67,15 +70,17 @@ pub struct Rows<'a> {
 }
 
 impl<'a> Rows<'a> {
-    pub fn new(source: impl Read + Send + 'a) -> Result<Rows<'a>> {
+    pub fn new(source: impl Read + Send + 'a, max_mebibytes: u64) -> Result<Rows<'a>> {
         let mut decoding = encoding_rs_io::DecodeReaderBytesBuilder::new();
         let mut rows = Rows {
             source: Box::new(decoding.utf8_passthru(true).strip_bom(true).build(gunzip(source)?)),
             buffer: Vec::with_capacity(BUFFER_BYTES),
             at: 0,
+            bytes_read: 0,
+            max_mebibytes,
             ended: false,
             truncated: false,
-            parser: csv_core::Reader::new(),
+            parser: csv_core::Reader::default(),
             line: 1,
             after_return: false,
         };
@@ -118,6 +123,12 @@ impl<'a> Rows<'a> {
                 Err(error) => bail!("the file cannot be read from line {} on: {error}", self.line),
             }
         }
+        self.bytes_read += self.buffer.len() as u64;
+        ensure!(
+            self.bytes_read.div_ceil(1 << 20) <= self.max_mebibytes,
+            "the table has more than the limit of {} MiB of text; divide it",
+            self.max_mebibytes
+        );
         Ok(())
     }
 

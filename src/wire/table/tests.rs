@@ -36,6 +36,7 @@ fn a_table_reads_the_same_however_it_was_saved() {
         "sep=;\nsubject;week_minutes\nZoë;1.234,5\nb\n",
         "Walks, by week\nSubject\tall\n\nsubject\tweek_minutes\nZoë\t1\u{a0}234,5\nb\tn/a\n",
         "\"subject\",\"note\",\"week_minutes\"\n\"Zoë\",\"a;\nb\",\"1,234.5\"\n\"b\",\"\",\"\"\n",
+        "subject,week_minutes\n,min\nZoë,1234.5\nb,\n",
         "subject,week_minutes\n(id),(min)\nZoë,1.2345E+03\nb,\n",
     ]
     .map(Vec::from)
@@ -101,6 +102,27 @@ fn an_endless_row_and_a_cut_archive_are_errors() {
 }
 
 #[test]
+fn a_table_ends_at_each_of_its_limits() {
+    let count = |limits, endless: &str| -> Result<usize> {
+        let text = format!("a,b,c\n1\n{}", endless.repeat(300_000));
+        let (mut table, mut count) = (Table::within(limits, text.as_bytes(), &["a", "b"])?, 0);
+        while table.next_row()?.is_some() {
+            count += 1;
+        }
+        Ok(count)
+    };
+    let exact = Limits { mebibytes: 1, rows: 300_001, cells: 900_003 };
+    assert_eq!(count(exact, "1\n").unwrap(), 300_001);
+    for (limits, row, cause) in [
+        (Limits { rows: 9, ..exact }, "1\n", "limit of 9 rows"),
+        (Limits { cells: 9, ..exact }, "1\n", "limit of 9 cells"),
+        (exact, ",,,\n", "limit of 1 MiB"),
+    ] {
+        assert!(count(limits, row).unwrap_err().to_string().contains(cause), "{cause}");
+    }
+}
+
+#[test]
 fn the_fast_path_gives_exactly_what_the_general_path_gives() {
     let mut rng = StdRng::seed_from_u64(1);
     let mut text = String::from("t,note,x\n");
@@ -110,6 +132,7 @@ fn the_fast_path_gives_exactly_what_the_general_path_gives() {
         text += &match rng.random_range(0..20) {
             0 => format!("{t:e},,{x:e}\r\n"),
             1 => format!("{t:.a$},\"a,\nb\", {x}\n\n"),
+            2 => format!("\"{t:.a$}\",\"a,b\",\"{x:.b$}\"\n"),
             _ => format!("{t:.a$},ok,{x:.b$}\n"),
         };
     }

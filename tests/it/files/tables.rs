@@ -67,6 +67,15 @@ fn every_export_of_a_recording_gives_the_same_samples() {
             format!("{},{},{},{},{}", nanos(t), seconds(t), z * G, y * G, x * G)
         }),
         wrist.clone(),
+        table("\"time\",\"x\",\"y\",\"z\"\n", |t, [x, y, z]| {
+            format!("\"{}\",\"{x}\",{y},\"{z}\"", civil(START + t, &paris))
+        }),
+        table("time;x;y;z\n", |t, [x, y, z]| {
+            let local = jiff::tz::Offset::from_seconds(-60)
+                .unwrap()
+                .to_datetime(Timestamp::from_microsecond(START + t).unwrap());
+            format!("{} -00:01;{x};{y};{z}", local.strftime("%d/%m/%Y %-I:%M:%S%.3f %p")).replace('.', ",")
+        }),
         table(
             "\"Time (s)\",\"Acceleration x (m/s^2)\",\"Acceleration y (m/s^2)\",\"Acceleration z (m/s^2)\",\"Absolute acceleration (m/s^2)\"\n",
             |t, [x, y, z]| {
@@ -150,6 +159,16 @@ fn local_times_run_on_through_a_change_of_the_clocks() {
             times.iter().fold("time,x,y,z\n".to_owned(), |text, &t| text + &civil(t, clock) + ",0,0,1\n");
         assert!(read(text, &zone("Europe/Paris")).unwrap().0.iter().map(|sample| sample.t).eq(times));
     }
+}
+
+#[test]
+fn spelled_dates_run_on_past_midnight() {
+    let times = Vec::from_iter((-2500..500).map(|second| START + second * SECOND));
+    let row = |&t: &Micros| {
+        Timestamp::from_microsecond(t).unwrap().strftime("%d.%m.%Y %-H:%M:%S;0;0;1\n").to_string()
+    };
+    let text = format!("time;x;y;z\n{}", times.iter().map(row).collect::<String>());
+    assert!(read(text, &utc()).unwrap().0.iter().map(|sample| sample.t).eq(times));
 }
 
 #[test]

@@ -12,10 +12,10 @@ use anyhow::{Result, anyhow, bail};
 
 use self::columns::Columns;
 use self::infer::unit_name;
-use self::timeline::{Stamp, Timeline, shifted};
-use super::{Format, Hints, Notes, elapsed};
+use self::timeline::{Stamp, Timeline};
+use super::{Format, Hints, Notes, elapsed, shifted};
 use crate::sample::{MAX_G, Micros, Sample, Unit};
-use crate::wire::table::{PlainCell, Row, Source, Table, Truncated};
+use crate::wire::table::{Limits, Row, Source, Table, Truncated};
 use crate::wire::time::Written;
 
 /// Rows read ahead: 20 s at 100 Hz.
@@ -117,7 +117,8 @@ pub struct Text {
 impl Text {
     pub fn open(source: Source<'static>, hints: &Hints, notes: &mut Notes) -> Result<Text> {
         let known = columns::known();
-        let mut table = Table::open(source, &known.iter().map(String::as_str).collect::<Vec<_>>())?;
+        let mut table =
+            Table::within(Limits::NONE, source, &known.iter().map(String::as_str).collect::<Vec<_>>())?;
         let actilife = vendors::actilife(&mut table, hints, notes)?;
         let columns = Columns::find(&table, hints.unit.is_some())?;
         let mut readings =
@@ -177,26 +178,41 @@ impl Text {
 
     fn read_plain(&mut self, samples: &mut Vec<Sample>) {
         let Readings { table, columns, index, ended, .. } = &mut self.readings;
-        if *ended || columns.gravity.is_some() {
+        if *ended {
             return;
         }
         let ([x, y, z], unit, scale) = (columns.axes, self.unit, self.scale);
         let mut sink = Sink { samples, unit, scale };
-        match (&mut self.timeline, columns.time) {
-            (&mut Timeline::Numbers { unit, shift }, Some(time)) => {
+        match (&mut self.timeline, columns.time, columns.gravity) {
+            (&mut Timeline::Numbers { unit, shift }, Some(time), Some([gx, gy, gz])) => {
+                table.plain_rows([time, x, y, z, gx, gy, gz], |[t, x, y, z, gx, gy, gz]| {
+                    let values = [(x, gx), (y, gy), (z, gz)]
+                        .map(|(own, gravity)| Some(own.number()? + gravity.number()?));
+                    sink.keep(t.micros(unit).and_then(|t| shifted(t, shift)), values)
+                });
+            }
+            (&mut Timeline::Numbers { unit, shift }, Some(time), None) => {
                 table.plain_rows(
                     [time, x, y, z],
                     #[inline(always)]
-                    |[t, x, y, z]| sink.keep(t.micros(unit).and_then(|t| shifted(t, shift)), [x, y, z]),
+                    |[t, x, y, z]| {
+                        sink.keep(
+                            t.micros(unit).and_then(|t| shifted(t, shift)),
+                            [x.number(), y.number(), z.number()],
+                        )
+                    },
                 );
             }
-            (written @ Timeline::Written(_), Some(time)) => {
+            (written @ Timeline::Written(_), Some(time), None) => {
+                let mut times = table.time_column();
                 table.plain_rows([time, x, y, z], |[t, x, y, z]| {
-                    sink.keep(t.written().and_then(|t| written.instant(Stamp::Written(t), 0)), [x, y, z])
+                    let t = t.written(&mut times).and_then(|t| written.instant(Stamp::Written(t), 0));
+                    sink.keep(t, [x.number(), y.number(), z.number()])
                 })
             }
-            (&mut Timeline::Even { start, hz }, _) => table.plain_rows([x, y, z], |[x, y, z]| {
-                let kept = sink.keep(shifted(elapsed(*index, hz), start), [x, y, z]);
+            (&mut Timeline::Even { start, hz }, _, None) => table.plain_rows([x, y, z], |[x, y, z]| {
+                let kept =
+                    sink.keep(shifted(elapsed(*index, hz), start), [x.number(), y.number(), z.number()]);
                 *index += u64::from(kept);
                 kept
             }),
@@ -215,8 +231,8 @@ struct Sink<'a> {
 impl Sink<'_> {
     /// Returns false, and keeps nothing, if the row needs the general path.
     #[inline(always)]
-    fn keep(&mut self, t: Option<Micros>, [x, y, z]: [&PlainCell; 3]) -> bool {
-        let (Some(t), Some(x), Some(y), Some(z)) = (t, x.number(), y.number(), z.number()) else {
+    fn keep(&mut self, t: Option<Micros>, values: [Option<f64>; 3]) -> bool {
+        let (Some(t), [Some(x), Some(y), Some(z)]) = (t, values) else {
             return false;
         };
         let sample = Sample::new(t, [x * self.scale, y * self.scale, z * self.scale], self.unit);

@@ -3,13 +3,11 @@
 use anyhow::{Context, Result, bail};
 use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
 
-use super::super::{Hints, Notes, elapsed};
+use super::super::{Hints, Notes, elapsed, shifted};
 use super::{Reading, infer};
-use crate::sample::{MINUTE, Micros, SECOND};
+use crate::sample::{MINUTE, Micros};
 use crate::wire::time::{Decimal, TimeUnit, Written, at_offset, is_calendar_time};
 
-/// The year 2286. Nothing later, or as far before 1970, is a time.
-const MAX_MICROS: u64 = 10_000_000_000 * SECOND as u64;
 /// Clocks change by half an hour or more.
 const CONTINUOUS: u64 = 20 * MINUTE as u64;
 
@@ -90,7 +88,7 @@ impl Timeline {
                     }
                     (None, Err(error), None) => return Err(error),
                 };
-                let Some(first) = first.micros(unit).filter(|first| first.unsigned_abs() < MAX_MICROS) else {
+                let Some(first) = first.micros(unit).and_then(|first| shifted(first, 0)) else {
                     bail!("the times are too large to be in {}; give --time-unit", unit.name());
                 };
                 let shift = match calendar {
@@ -138,9 +136,4 @@ impl Timeline {
             _ => None,
         }
     }
-}
-
-#[inline]
-pub fn shifted(t: Micros, shift: Micros) -> Option<Micros> {
-    t.checked_add(shift).filter(|t| t.unsigned_abs() < MAX_MICROS)
 }
