@@ -1,0 +1,79 @@
+//! Every fuzz target, in one program so that it is linked once. scripts/fuzz picks one by `FUZZ_TARGET`.
+
+#![no_main]
+
+mod files;
+mod models;
+mod streams;
+mod tables;
+
+use std::path::Path;
+use std::sync::LazyLock;
+use std::{env, fs};
+
+use steady::motion::model::Models;
+use steady::motion::placement::Site;
+use steady::motion::reorder::Repeats;
+use steady::motion::score::Scorer;
+use steady::motion::window::{Window, Windower};
+use steady::sample::{COUNTS_PER_G, MAX_G, Sample};
+use steady::signal::resample::Resampler;
+
+/// A name, what must hold of any input, and synthetic inputs to start from.
+type Target = (&'static str, fn(&[u8]), fn() -> Vec<Vec<u8>>);
+
+const TARGETS: [Target; 15] = [
+    ("message", streams::message, streams::message_seeds),
+    ("app", streams::app, streams::app_seeds),
+    ("ble", streams::ble, streams::ble_seeds),
+    ("cwa", files::cwa, files::cwa_seeds),
+    ("geneactiv", files::geneactiv, files::geneactiv_seeds),
+    ("gt3x", files::gt3x, files::gt3x_seeds),
+    ("archive", files::archive, files::archive_seeds),
+    ("text", files::text, files::text_seeds),
+    ("wav", files::wav, files::wav_seeds),
+    ("blob", files::blob, files::blob_seeds),
+    ("table", tables::table, tables::table_seeds),
+    ("time", tables::time, tables::time_seeds),
+    ("weeks", tables::weeks, tables::weeks_seeds),
+    ("cohorts", tables::cohorts, tables::cohorts_seeds),
+    ("model", models::model, models::seeds),
+];
+
+static CHOSEN: LazyLock<Target> = LazyLock::new(|| {
+    let name = env::var("FUZZ_TARGET").unwrap_or_default();
+    TARGETS.into_iter().find(|target| target.0 == name).unwrap_or_else(|| {
+        println!("{}", TARGETS.map(|target| target.0).join(" "));
+        std::process::exit(0)
+    })
+});
+
+libfuzzer_sys::fuzz_target!(
+    init: {
+        for (number, seed) in CHOSEN.2().into_iter().enumerate() {
+            if let Some(corpus) = env::var_os("FUZZ_CORPUS") {
+                fs::write(Path::new(&corpus).join(format!("seed-{number}")), seed).unwrap();
+            }
+        }
+    },
+    |input: &[u8]| CHOSEN.1(input)
+);
+
+fn texts(seeds: &[&str]) -> Vec<Vec<u8>> {
+    seeds.iter().map(|&seed| seed.into()).collect()
+}
+
+/// Holds samples to their limits, and takes them on to scored windows.
+fn score(mut samples: Vec<Sample>) {
+    assert!(samples.iter().flat_map(|sample| sample.xyz).all(|n| f64::from(n).abs() <= MAX_G * COUNTS_PER_G));
+    Repeats::default().settle(&mut samples);
+    let (mut windower, mut resampler, mut scorer) = (Windower::default(), Resampler::default(), None);
+    let mut check = |window: &Window| {
+        let measured = scorer.get_or_insert_with(Scorer::default).measure(window, Site::Wrist, true);
+        assert!(measured.features.iter().all(|feature| feature.is_finite()));
+        let surprises = measured.scored(&Models::built_in()).surprise;
+        assert!(surprises.iter().flatten().all(|surprise| surprise.abs() <= 1.01));
+    };
+    windower.push(&samples, &mut resampler, &mut check);
+    windower.finish(&mut resampler, check);
+}
