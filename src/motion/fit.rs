@@ -97,6 +97,7 @@ impl Examples {
         }
         let fold_of = |window: &Rated| groups.partition_point(|&other| other < group(window)) % folds;
         let (mut new, mut old, mut positive) = (Vec::new(), Vec::new(), Vec::new());
+        let mut tested = 0;
         for fold in 0..folds {
             let training: Vec<&Rated> =
                 self.classes[0].iter().filter(|window| fold_of(window) != fold).collect();
@@ -104,6 +105,7 @@ impl Examples {
                 continue;
             }
             let model = fit(training, settings, "")?;
+            tested += 1;
             for (class, windows) in self.classes.iter().enumerate() {
                 for window in windows.iter().filter(|window| fold_of(window) == fold) {
                     new.push(f64::from(model.surprise(&window.features)));
@@ -118,7 +120,7 @@ impl Examples {
         let symptom_windows = positive.iter().filter(|&&positive| positive).count();
         Ok(rank(&new).zip(rank(&old)).map(|(new, in_use)| Validation {
             held_out: if by_subject { "subjects" } else { "days" }.into(),
-            folds,
+            folds: tested,
             symptom_free_windows: positive.len() - symptom_windows,
             symptom_windows,
             new,
@@ -185,4 +187,27 @@ fn mirrored(row: &[f32], signs: usize) -> [Vec<f32>; 2] {
             .collect()
     };
     [image(signs), image(!signs)]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::motion::model::Models;
+
+    #[test]
+    fn a_fold_that_leaves_too_little_to_fit_on_is_not_counted() {
+        let (mut examples, mut rng) = (Examples::new(1), StdRng::seed_from_u64(1));
+        for (day, count, rating) in [(0, MIN_WINDOWS, 0), (0, 9, 1), (1, 20, 0), (1, 5, 1)] {
+            for _ in 0..count {
+                examples.offer(
+                    Rated { features: std::array::from_fn(|_| rng.random()), subject: 0, day },
+                    rating,
+                );
+            }
+        }
+        let settings =
+            Settings { symptom: Symptom::Tremor, features: FeatureSet::Symptom, nu: 0.05, seed: 1 };
+        let held = examples.validate(settings, Models::built_in().of(Symptom::Tremor)).unwrap().unwrap();
+        assert_eq!((held.folds, held.symptom_free_windows, held.symptom_windows), (1, 20, 5));
+    }
 }

@@ -1,33 +1,28 @@
-//! `steady model fit` and `steady model fit-walking`
+//! `steady model fit`
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::io::{Write, stdout};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use jiff::tz::TimeZone;
 
-use super::model::RESCORE;
-use super::shared::{self, load_labels};
+use super::Files;
+use crate::cli::model::RESCORE;
+use crate::cli::shared;
 use crate::config::Location;
 use crate::motion::fit::{Examples, FeatureSet, Rated, Settings};
 use crate::motion::model::{Model, ModelFile, Models, Provenance};
 use crate::motion::placement::Site;
 use crate::motion::rated::Intervals;
 use crate::motion::score::Scorer;
-use crate::motion::walking::WalkingModel;
 use crate::motion::window::{REACH_BACK, Window, Windower};
 use crate::rollup::calendar::days_between;
 use crate::sample::{Micros, SECOND, timestamp};
 use crate::signal::resample::Resampler;
-use crate::sources::file::{RecordingFile, progress};
 use crate::store::{Store, Subject};
 use crate::wire::labels::Label;
 use crate::wire::record::Symptom;
-use crate::wire::recording::Hints;
-
-/// A week of labelled movement. All of it is held, at 1.5 kB a window and as much again in copies.
-const MAX_WALKING_WINDOWS: usize = 250_000;
 
 #[derive(clap::Args)]
 pub struct Surprise {
@@ -51,86 +46,8 @@ pub struct Surprise {
     files: Files,
 }
 
-#[derive(clap::Args)]
-pub struct Walking {
-    #[arg(long, value_name = "FILE", requires = "recording")]
-    output: PathBuf,
-    #[command(flatten)]
-    files: Files,
-}
-
-#[derive(clap::Args)]
-struct Files {
-    /// Fit on this recording rather than on the store; may be repeated, each with its --labels
-    #[arg(long, value_name = "FILE", requires = "labels")]
-    recording: Vec<PathBuf>,
-    /// A table with subject, start, end, and a column for each thing rated
-    #[arg(long, value_name = "FILE", requires = "recording")]
-    labels: Vec<PathBuf>,
-    /// What the data is and whose, kept in the model [default: the names of the files or subjects]
-    #[arg(long, value_name = "TEXT")]
-    credit: Option<String>,
-    #[arg(long, default_value_t = 42)]
-    seed: u64,
-    #[command(flatten)]
-    hints: Hints,
-}
-
 fn nu(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|nu| (0.005..=0.9).contains(nu)).ok_or("nu must be from 0.005 to 0.9")
-}
-
-impl Files {
-    /// Hands over each window that lies within one `rating`, with its subject's number.
-    fn each_rated<T: Copy + Ord>(
-        &self,
-        rating: impl Fn(&Label) -> Option<T>,
-        mut take: impl FnMut(&Window, usize, T) -> Result<()>,
-    ) -> Result<()> {
-        ensure!(self.recording.len() == self.labels.len(), "give one --labels for each --recording");
-        let (hints, bar) = (Hints { assume_utc: true, ..self.hints.clone() }, progress(&self.recording));
-        let mut subjects: HashMap<String, usize> = HashMap::new();
-        for (recording, labels) in self.recording.iter().zip(&self.labels) {
-            let labels = load_labels(labels, Some(hints.zone.as_ref().unwrap_or(&TimeZone::UTC)))?;
-            let mut number = |name: &String| {
-                let next = subjects.len();
-                *subjects.entry(name.clone()).or_insert(next)
-            };
-            let rated = Intervals::new(labels.iter().filter_map(|label| {
-                Some((label.start, label.end, (rating(label)?, number(&label.subject))))
-            }));
-            RecordingFile::open(recording, &hints, &bar)?.each_window(|window| {
-                rated.at(window.start).map_or(Ok(()), |(value, subject)| take(window, subject, value))
-            })?;
-        }
-        Ok(())
-    }
-
-    fn credit(&self) -> String {
-        let names = self.recording.iter().map(|path| path.file_name().unwrap_or_default().to_string_lossy());
-        self.credit.clone().unwrap_or_else(|| names.collect::<Vec<_>>().join(", "))
-    }
-}
-
-pub fn walking(Walking { output, files }: Walking) -> Result<()> {
-    let (mut cases, mut subjects) = (Vec::new(), BTreeSet::new());
-    files.each_rated(
-        |label| label.walking,
-        |window, subject, walks| {
-            ensure!(
-                cases.len() < MAX_WALKING_WINDOWS,
-                "more than the limit of {MAX_WALKING_WINDOWS} windows are labelled; label a part of the recordings"
-            );
-            subjects.insert(subject);
-            cases.push((window.clone(), walks));
-            Ok(())
-        },
-    )?;
-    let steady_version = env!("CARGO_PKG_VERSION").into();
-    let provenance =
-        Provenance { data: files.credit(), subjects: subjects.len(), windows: cases.len(), steady_version };
-    let model = serde_json::to_string(&WalkingModel::fit(&cases, provenance, files.seed)?)? + "\n";
-    std::fs::write(&output, model).with_context(|| format!("cannot write {}", output.display()))
 }
 
 /// A number for the day in `zone`. Days of UTC would part an evening from itself in America.
