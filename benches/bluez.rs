@@ -20,7 +20,8 @@ use tokio::signal::unix::{SignalKind, signal};
 async fn main() -> std::io::Result<()> {
     let samples = Wearer { seed: 1, hz: 50, routine: Routine::Tour }.samples(0..HOUR);
     let device = wearable::Wearable::new(Driver::PolarVerity, samples.into());
-    let (bluez, mut terminate) = (bluez::Bluez::start([(device, bluez::Fault::None)]), signal(SignalKind::terminate())?);
+    let (bluez, mut terminate) =
+        (bluez::Bluez::start([(device, bluez::Fault::None)]), signal(SignalKind::terminate())?);
     println!("{} {}", bluez.bus, bluez::address(0));
     tokio::time::timeout(Duration::from_secs(900), terminate.recv()).await.ok();
     Ok(())

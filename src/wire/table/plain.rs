@@ -116,19 +116,6 @@ fn cell<'a>(
     Some((PlainCell { text, digits, decimals: decimals as u8, negative, simple, point }, at))
 }
 
-/// Like [`cell`], for one in quotes that holds no quote or line end itself.
-#[inline(never)]
-fn quoted_cell<'a>(
-    text: &'a [u8],
-    start: usize,
-    separator: u8,
-    mark: u8,
-    shape: &mut Option<Shape>,
-) -> Option<(PlainCell<'a>, usize)> {
-    let (cell, end) = cell(text, start + 1, b'"', mark, shape).filter(|_| text[start] == b'"')?;
-    (text[end] == b'"' && [separator, b'\n', b'\r'].contains(text.get(end + 1)?)).then_some((cell, end + 1))
-}
-
 /// For each column: its place among those wanted, and the shape of its last cell. It is kept between
 /// calls, since a wide table whose every row is declined would otherwise pay its width for each.
 #[derive(Default)]
@@ -167,12 +154,18 @@ impl Table<'_> {
         'rows: loop {
             let (mut at, mut last) = (done, separator);
             for (slot, shape) in &mut *slots {
-                let found = match cell(text, at, separator, mark, shape) {
-                    None => quoted_cell(text, at, separator, mark, shape),
-                    found => found,
-                };
-                let Some((cell, end)) = found.filter(|_| last == separator) else {
-                    break 'rows;
+                let (cell, end) = match cell(text, at, separator, mark, shape) {
+                    _ if last != separator => break 'rows,
+                    Some(found) => found,
+                    // Within quotes, a cell ends at the next one. The checks below see to what follows that.
+                    None => match cell(text, at + 1, b'"', mark, shape) {
+                        Some((cell, end))
+                            if text[at] == b'"' && text[end] == b'"' && end + 1 < text.len() =>
+                        {
+                            (cell, end + 1)
+                        }
+                        _ => break 'rows,
+                    },
                 };
                 if let Some(wanted) = cells.get_mut(*slot) {
                     *wanted = cell;
