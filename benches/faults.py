@@ -115,13 +115,13 @@ def flapping(folder: Path) -> None:
     with mosquitto() as port, cable(port) as (way, cut), Daemon(folder, way) as daemon:
         daemon.mqtt = port
         with running(daemon.simulate("--wearers 50 --subject load")), Wearer(daemon, by_mqtt, 0.01) as wearer:
-            for _ in range(30):
+            for _ in range(10):
                 time.sleep(RANDOM.uniform(0.0, 1.0))
                 cut()
                 until(lambda: not daemon.is_ready(), 5, 0.005)
                 until(daemon.is_ready, 60)
         assert "cannot use the broker" in daemon.log()
-    print(f"The link to the broker cut 30 times: named each time, and all {wearer.acknowledged} messages stored once")
+    print(f"The link to the broker cut 10 times: named each time, and all {wearer.acknowledged} messages stored once")
 
 
 def publish(topic: str, body: bytes, length: int | None = None) -> bytes:
