@@ -1,7 +1,5 @@
 //! `steady rescore`
 
-use std::time::Instant;
-
 use anyhow::Result;
 
 use super::shared::{self, Period};
@@ -25,20 +23,16 @@ pub async fn run(args: Args) -> Result<()> {
         Some(name) => vec![store.subject(name).await?],
         None => store.subjects().await?,
     };
+    let mut spans = Vec::new();
     for subject in &subjects {
-        for device in store.devices_of(subject).await? {
-            store.mark_for_rescore(&device, args.period.span(&subject.calendar)?).await?;
-        }
+        let span = args.period.span(&subject.calendar)?;
+        spans.extend(store.devices_of(subject).await?.iter().map(|device| (device.id, span.clone())));
     }
-    let (spinner, shares_store, mut began) =
-        (indicatif::ProgressBar::new_spinner(), store.has_daemon(), Instant::now());
-    while let Some(windows) = store.rescore_some(None).await? {
+    store.mark_for_rescore(spans).await?;
+    let spinner = indicatif::ProgressBar::new_spinner();
+    while let Some(windows) = shared::in_turn(&store, store.rescore_some(None)).await? {
         spinner.inc(windows);
         spinner.set_message(format!("{} windows", spinner.position()));
-        if shares_store {
-            tokio::time::sleep(began.elapsed() / 2).await;
-            began = Instant::now();
-        }
     }
     spinner.finish_and_clear();
     store.catch_up(None, system::now()).await?;

@@ -49,6 +49,16 @@ pub async fn catch_up(store: &Store, subject: Option<&Subject>) -> Result<()> {
     Ok(())
 }
 
+/// One step of a long job. SQLite keeps no queue of writers, so a daemon is then left a gap to find.
+pub async fn in_turn<T>(store: &Store, step: impl Future<Output = T>) -> T {
+    let began = std::time::Instant::now();
+    let outcome = step.await;
+    if store.has_daemon() {
+        tokio::time::sleep(began.elapsed() / 2).await;
+    }
+    outcome
+}
+
 pub fn stdout() -> BufWriter<StdoutLock<'static>> {
     BufWriter::with_capacity(64 << 10, io::stdout().lock())
 }

@@ -92,7 +92,6 @@ impl Store {
     }
 
     pub async fn remove_sign_in(&self, hash: &str) -> Result<()> {
-        sqlx::query("DELETE FROM sign_ins WHERE hash = ?").bind(hash).execute(&self.writer).await?;
-        Ok(())
+        self.execute(sqlx::query("DELETE FROM sign_ins WHERE hash = ?").bind(hash)).await
     }
 }

@@ -58,7 +58,7 @@ impl Store {
     pub async fn finish_check(&self, id: i64, outcome: &Outcome, keep_audio: bool) -> Result<()> {
         let mut connection = self.writer.acquire().await?;
         sqlx::raw_sql("PRAGMA secure_delete = on").execute(&mut *connection).await?;
-        let mut tx = connection.begin_with("BEGIN IMMEDIATE").await?;
+        let mut tx = connection.begin_with(super::BEGIN_SYNCED).await?;
         sqlx::query("UPDATE checks SET result = ? WHERE id = ?")
             .bind(to_json(outcome))
             .bind(id)

@@ -130,7 +130,7 @@ impl Store {
     pub async fn refresh(&self, subject: i64, now: Micros) -> Result<()> {
         const STALE: &str = "SELECT device, hour FROM devices JOIN stale_hours ON device = devices.id WHERE subject = ? LIMIT ?";
         while sqlx::query(STALE).bind(subject).bind(1).fetch_optional(&self.readers).await?.is_some() {
-            let mut tx = self.write().await?;
+            let mut tx = self.derive().await?;
             let Some(subject) = registry::subject(&mut tx, subject).await? else { return Ok(()) };
             let hours: Vec<(i64, i64)> =
                 sqlx::query_as(STALE).bind(subject.id).bind(HOURS_AT_ONCE).fetch_all(&mut *tx).await?;

@@ -61,7 +61,7 @@ impl Store {
     pub async fn settle(&self, shard: i64) -> Result<Merged> {
         let mut merged = Merged::default();
         loop {
-            let mut tx = self.write().await?;
+            let mut tx = self.derive().await?;
             let more = self.settle_in(&mut tx, shard, &mut merged).await?;
             tx.commit().await?;
             if !more {

@@ -80,7 +80,9 @@ impl Store {
     }
 
     pub async fn set(&self, key: Key, value: &impl Serialize) -> Result<()> {
-        set(&mut *self.writer.acquire().await?, key, value).await
+        let mut tx = self.write().await?;
+        set(&mut tx, key, value).await?;
+        Ok(tx.commit().await?)
     }
 
     pub async fn test_write(&self) -> Result<()> {

@@ -218,8 +218,13 @@ impl Store {
         read(&mut *self.readers.acquire().await?, device.id, span, 1000).await
     }
 
-    pub async fn mark_for_rescore(&self, device: &Device, span: Range<Micros>) -> Result<()> {
-        mark_stale(&mut *self.writer.acquire().await?, device.id, span).await
+    /// Takes the id of each device, with its span.
+    pub async fn mark_for_rescore(&self, spans: Vec<(i64, Range<Micros>)>) -> Result<()> {
+        let mut tx = self.write().await?;
+        for (device, span) in spans {
+            mark_stale(&mut tx, device, span).await?;
+        }
+        Ok(tx.commit().await?)
     }
 
     /// Computes again up to an hour of stale minutes, one subject's or anyone's. Returns its windows, or `None` if none is stale.
@@ -230,14 +235,15 @@ impl Store {
         if sqlx::query(OLDEST).bind(subject).fetch_optional(&self.readers).await?.is_none() {
             return Ok(None);
         }
-        let mut tx = self.write().await?;
+        let mut tx = self.derive().await?;
         let Some((id, device, first, last)): Option<(i64, i64, i64, i64)> =
             sqlx::query_as(OLDEST).bind(subject).fetch_optional(&mut *tx).await?
         else {
             return Ok(None);
         };
-        let mut windows = 0;
-        if let Some(first) = chunks::next(&mut tx, device, first).await?.filter(|&first| first <= last)
+        let is_stale = |minute: &i64| *minute <= last;
+        let (mut windows, mut rest) = (0, None);
+        if let Some(first) = chunks::next(&mut tx, device, first).await?.filter(is_stale)
             && let Some(device) = registry::device(&mut tx, device).await?
         {
             let until = last.min(first + PAGE_MINUTES - 1);
@@ -247,14 +253,13 @@ impl Store {
                 pass.push(&mut rescoring, &codec::decompress(minute, &body)?);
             }
             windows = save(&mut tx, &mut rescoring, pass).await?;
-            sqlx::query("UPDATE stale_minutes SET first = ? WHERE id = ?")
-                .bind(until + 1)
-                .bind(id)
-                .execute(&mut *tx)
-                .await?;
-        } else {
-            sqlx::query("DELETE FROM stale_minutes WHERE id = ?").bind(id).execute(&mut *tx).await?;
+            rest = chunks::next(&mut tx, device.id, until + 1).await?.filter(is_stale);
         }
+        let query = match rest {
+            Some(first) => sqlx::query("UPDATE stale_minutes SET first = ? WHERE id = ?").bind(first),
+            None => sqlx::query("DELETE FROM stale_minutes WHERE id = ?"),
+        };
+        query.bind(id).execute(&mut *tx).await?;
         tx.commit().await?;
         Ok(Some(windows))
     }

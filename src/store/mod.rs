@@ -7,8 +7,8 @@
 //!   they touch, in one transaction. It marks the hours stale.
 //! - *Refreshing* rolls stale hours up to days and weeks.
 //!
-//! The last two keep no state outside the file, so any process may do them at any time, and a
-//! crash between steps leaves only work to do. Readers catch up first; see [`Store::catch_up`].
+//! The last two keep no state outside the file, so any process may do them at any time, they need
+//! no sync, and a crash leaves only work to do. Readers catch up first; see [`Store::catch_up`].
 
 mod accounts;
 mod activity;
@@ -38,7 +38,8 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use sqlx::sqlite::{SqliteConnectOptions, SqlitePoolOptions, SqliteSynchronous};
+use sqlx::query::Query;
+use sqlx::sqlite::{SqliteArguments, SqliteConnectOptions, SqlitePoolOptions, SqliteSynchronous};
 use sqlx::{Sqlite, SqliteConnection, SqlitePool};
 
 pub use accounts::{Account, AccountKind};
@@ -67,6 +68,9 @@ const APPLICATION_ID: i64 = 0x7374_6479;
 const MIGRATIONS: [&str; 1] = [include_str!("migrations/1.sql")];
 /// Another process's longest hold is an erasure, which rewrites the file.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(120);
+
+/// Each transaction says whether it is synced, since the setting outlasts it.
+const BEGIN_SYNCED: &str = "PRAGMA synchronous = FULL; BEGIN IMMEDIATE";
 
 type Tx = sqlx::Transaction<'static, Sqlite>;
 
@@ -132,7 +136,20 @@ impl Store {
     }
 
     async fn write(&self) -> Result<Tx> {
-        Ok(self.writer.begin_with("BEGIN IMMEDIATE").await?)
+        Ok(self.writer.begin_with(BEGIN_SYNCED).await?)
+    }
+
+    /// For what follows from the rest of the file. Its commit is not synced: a power cut can undo it
+    /// whole, and the work is then done again.
+    async fn derive(&self) -> Result<Tx> {
+        Ok(self.writer.begin_with("PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE").await?)
+    }
+
+    /// One statement, synced.
+    async fn execute(&self, query: Query<'_, Sqlite, SqliteArguments>) -> Result<()> {
+        let mut tx = self.write().await?;
+        query.execute(&mut *tx).await?;
+        Ok(tx.commit().await?)
     }
 
     pub fn dir(&self) -> &Path {

@@ -68,8 +68,7 @@ impl Store {
 
     pub async fn add_model(&self, model: &Model, owner: Option<&Subject>) -> Result<()> {
         let query = sqlx::query("INSERT OR IGNORE INTO models VALUES (?, ?, ?)").bind(&model.id);
-        query.bind(owner.map(|subject| subject.id)).bind(model.to_json()).execute(&self.writer).await?;
-        Ok(())
+        self.execute(query.bind(owner.map(|subject| subject.id)).bind(model.to_json())).await
     }
 
     /// Puts a stored or built-in model in force.

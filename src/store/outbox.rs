@@ -32,8 +32,7 @@ impl Store {
 
     pub async fn confirm_forwarded(&self, ids: &[i64]) -> Result<()> {
         let query = sqlx::query("DELETE FROM outbox WHERE id IN (SELECT value FROM json_each(?))");
-        query.bind(super::to_json(&ids)).execute(&self.writer).await?;
-        Ok(())
+        self.execute(query.bind(super::to_json(&ids))).await
     }
 
     /// Device and kind.
@@ -46,7 +45,6 @@ impl Store {
             true => "INSERT OR IGNORE INTO alerts SELECT id, ?2 FROM devices WHERE id = ?1",
             false => "DELETE FROM alerts WHERE device = ?1 AND kind = ?2",
         };
-        sqlx::query(query).bind(device).bind(kind).execute(&self.writer).await?;
-        Ok(())
+        self.execute(sqlx::query(query).bind(device).bind(kind)).await
     }
 }

@@ -70,7 +70,7 @@ impl Store {
             return Ok(());
         }
         drop(reader);
-        let mut tx = self.write().await?;
+        let mut tx = self.derive().await?;
         let model = parse(meta::get::<Option<String>>(&mut tx, Key::ProgressionModel).await?.flatten())?;
         let days = days::read(&mut tx, subject.id, Date::MIN..=Date::MAX).await?;
         let accounts: Vec<Account> = days.into_iter().flat_map(|day| day.accounts).collect();

@@ -324,11 +324,7 @@ impl Store {
     }
 
     pub async fn set_link(&self, device: i64, link: &Link) -> Result<()> {
-        sqlx::query("UPDATE devices SET link = ? WHERE id = ?")
-            .bind(to_json(link))
-            .bind(device)
-            .execute(&self.writer)
-            .await?;
-        Ok(())
+        self.execute(sqlx::query("UPDATE devices SET link = ? WHERE id = ?").bind(to_json(link)).bind(device))
+            .await
     }
 }
