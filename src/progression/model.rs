@@ -165,21 +165,31 @@ impl Model {
 
     /// One result for each of `series.weeks()`.
     pub fn score(&self, series: &Series) -> Vec<Scored> {
-        let unscored = series.weeks().iter().map(|week| Scored {
-            index: None,
-            recorded_days: week.recorded_days(),
-            weeks_used: 0,
-            provisional: false,
-        });
-        let mut scored: Vec<Scored> = unscored.collect();
-        let stretches = series.stretches();
-        let weighed = self.file.scorer.weigh(&stretches.iter().map(Vec::as_slice).collect::<Vec<_>>());
-        for (stretch, weighed) in stretches.iter().zip(weighed) {
-            for (weeks_used, (week, Weighed { index, .. })) in (1..).zip(stretch.iter().zip(weighed)) {
-                let provisional = weeks_used < SETTLED_WEEKS;
-                scored[week.at] = Scored { index: Some(index), weeks_used, provisional, ..scored[week.at] };
+        self.score_each(&[series]).concat()
+    }
+
+    /// The same for several people, of whom the network takes [`LANES`] in the time of one.
+    pub(super) fn score_each(&self, people: &[&Series]) -> Vec<Vec<Scored>> {
+        let stretches: Vec<_> = people.iter().map(|series| series.stretches()).collect();
+        let all: Vec<&[Usable]> = stretches.iter().flatten().map(Vec::as_slice).collect();
+        let mut weighed = self.file.scorer.weigh(&all).into_iter();
+        let one = |(series, stretches): (&&Series, &Vec<Vec<Usable>>)| {
+            let unscored = series.weeks().iter().map(|week| Scored {
+                index: None,
+                recorded_days: week.recorded_days(),
+                weeks_used: 0,
+                provisional: false,
+            });
+            let mut scored: Vec<Scored> = unscored.collect();
+            for (stretch, weighed) in stretches.iter().zip(&mut weighed) {
+                for (weeks_used, (week, Weighed { index, .. })) in (1..).zip(stretch.iter().zip(weighed)) {
+                    let provisional = weeks_used < SETTLED_WEEKS;
+                    scored[week.at] =
+                        Scored { index: Some(index), weeks_used, provisional, ..scored[week.at] };
+                }
             }
-        }
-        scored
+            scored
+        };
+        people.iter().zip(&stretches).map(one).collect()
     }
 }

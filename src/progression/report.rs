@@ -3,8 +3,12 @@
 use std::fmt;
 
 use super::{Model, Study, Subject, Summary, plots};
+use crate::learn::lstm::LANES;
 use crate::learn::stats::Estimate;
 use crate::wire::table::text_cell;
+
+/// A few of the network's batches, so that its working memory is used again and rows still come steadily.
+const SCORED_TOGETHER: usize = 4 * LANES;
 
 impl Study<'_> {
     /// The name and content of every file that the study is saved as.
@@ -46,8 +50,11 @@ pub fn scores_csv<'a>(model: &'a Model, subjects: &'a [Subject]) -> impl Iterato
     let header =
         format!("subject,{}week_num,index,recorded_days,provisional,model,origin\n", year("year".to_owned()));
     let by = format!("{},{}", model.id(), model.provenance().data.origin.name());
-    let rows = subjects.iter().map(move |Subject { name, series }| {
-        let rows = series.weeks().iter().zip(model.score(series)).map(|(week, scored)| {
+    let scored = subjects
+        .chunks(SCORED_TOGETHER)
+        .flat_map(|some| model.score_each(&some.iter().map(|subject| &subject.series).collect::<Vec<_>>()));
+    let rows = subjects.iter().zip(scored).map(move |(Subject { name, series }, scored)| {
+        let rows = series.weeks().iter().zip(scored).map(|(week, scored)| {
             let index = or_empty(scored.index.map(|index| format!("{index:.6}")));
             let provisional = or_empty(scored.index.map(|_| u8::from(scored.provisional)));
             let when = format!("{}{}", year(or_empty(week.year)), week.number);
