@@ -6,8 +6,8 @@
 use std::f32::consts::PI;
 use std::sync::Arc;
 
-use realfft::num_complex::Complex32;
-use realfft::{ComplexToReal, RealFftPlanner, RealToComplex};
+use rustfft::num_complex::Complex32;
+use rustfft::{Fft, FftPlanner};
 
 use super::lanes::LANES;
 
@@ -42,42 +42,76 @@ pub fn cosine(k: usize) -> Frame {
     })
 }
 
+/// Pairs of neighbouring points go through a complex transform of half the length, and bins `k` and
+/// `POINTS - k` are then untangled from each other. realfft does the same, but not in vectors.
 pub struct Transformer {
-    forward: Arc<dyn RealToComplex<f32>>,
-    inverse: Arc<dyn ComplexToReal<f32>>,
+    forward: Arc<dyn Fft<f32>>,
+    inverse: Arc<dyn Fft<f32>>,
     scratch: Vec<Complex32>,
-    bins: [Complex32; BINS],
+    given: Packed,
+    made: Packed,
+    /// The cosine and sine of a turn of `k` in `PADDED`.
+    turns: [[f32; HALF]; 2],
     /// Turns bin `k` into cosine coefficient `k`.
     half_sample_shift: [Complex32; POINTS],
 }
 
+const HALF: usize = POINTS / 2;
+
+#[repr(align(32))]
+struct Packed([Complex32; BINS]);
+
 impl Default for Transformer {
     fn default() -> Self {
-        let mut planner = RealFftPlanner::new();
-        let (forward, inverse) = (planner.plan_fft_forward(PADDED), planner.plan_fft_inverse(PADDED));
-        let scratch = vec![Complex32::ZERO; forward.get_scratch_len().max(inverse.get_scratch_len())];
+        let mut planner = FftPlanner::new();
+        let (forward, inverse) = (planner.plan_fft_forward(POINTS), planner.plan_fft_inverse(POINTS));
+        let scratch = forward.get_outofplace_scratch_len().max(inverse.get_outofplace_scratch_len());
+        let turn = |k: usize| std::f64::consts::TAU / PADDED as f64 * k as f64;
         let shift = |k| Complex32::from_polar((2.0 / POINTS as f32).sqrt(), -PI * k as f32 / PADDED as f32);
         Transformer {
             forward,
             inverse,
-            scratch,
-            bins: [Complex32::ZERO; BINS],
+            scratch: vec![Complex32::ZERO; scratch],
+            given: Packed([Complex32::ZERO; BINS]),
+            made: Packed([Complex32::ZERO; BINS]),
+            turns: [f64::cos, f64::sin].map(|part| std::array::from_fn(|k| part(turn(k)) as f32)),
             half_sample_shift: std::array::from_fn(shift),
         }
     }
 }
 
+/// The sums and differences of the real and imaginary parts of two mirrored bins, the latter pair turned.
+#[inline(always)]
+fn untangle(low: Complex32, high: Complex32, cos: f32, sin: f32) -> (Complex32, Complex32) {
+    let (sum, difference) = (low + high, low - high);
+    let turned = Complex32::new(cos * sum.im + sin * difference.re, sin * sum.im - cos * difference.re);
+    (Complex32::new(sum.re, difference.im), turned)
+}
+
 impl Transformer {
     #[inline(always)]
     pub fn transform(&mut self, frame: &Frame, into: &mut Spectrum) {
-        let mut padded = [0.0; PADDED];
-        padded[..POINTS].copy_from_slice(frame);
-        self.forward
-            .process_with_scratch(&mut padded, &mut self.bins, &mut self.scratch)
-            .expect("the buffers have the planned lengths");
-        for (k, bin) in self.bins.iter().enumerate() {
-            (into.re[k], into.im[k]) = (bin.re, bin.im);
+        let Transformer { given: Packed(given), made: Packed(made), turns: [cos, sin], .. } = self;
+        for (packed, &[even, odd]) in given.iter_mut().zip(frame.as_chunks().0) {
+            *packed = Complex32::new(even, odd);
         }
+        given[HALF..].fill(Complex32::ZERO);
+        self.forward.process_outofplace_with_scratch(
+            &mut given[..POINTS],
+            &mut made[..POINTS],
+            &mut self.scratch,
+        );
+        made[POINTS] = made[0];
+        // Made apart from `into`, which the compiler cannot tell from `made`.
+        let mut bins = Spectrum::default();
+        for k in 0..HALF {
+            let (plain, turned) = untangle(made[k], made[POINTS - k], cos[k], -sin[k]);
+            let (low, high) = ((plain + turned) * 0.5, (plain - turned).conj() * 0.5);
+            (bins.re[k], bins.im[k]) = (low.re, low.im);
+            (bins.re[POINTS - k], bins.im[POINTS - k]) = (high.re, high.im);
+        }
+        (bins.re[HALF], bins.im[HALF]) = (made[HALF].re, -made[HALF].im);
+        *into = bins;
     }
 
     /// Cosine coefficient `k` of the frame, for `k` from 1.
@@ -89,21 +123,34 @@ impl Transformer {
     /// Σ a[n]·b[n + lag], summed over `pairs`. Lag `-k` is at index `PADDED - k`.
     #[inline(always)]
     pub fn correlation<const N: usize>(&mut self, pairs: [(&Spectrum, &Spectrum); N]) -> [f32; PADDED] {
-        for (k, bin) in self.bins.iter_mut().enumerate() {
-            let (mut re, mut im) = (0.0, 0.0);
-            for (a, b) in pairs {
-                re += (a.re[k] * b.re[k] + a.im[k] * b.im[k]) / PADDED as f32;
-                im += (a.re[k] * b.im[k] - a.im[k] * b.re[k]) / PADDED as f32;
-            }
-            *bin = Complex32::new(re, im);
+        let Transformer { given: Packed(given), made: Packed(made), turns: [cos, sin], .. } = self;
+        for k in 0..HALF {
+            let (plain, turned) = untangle(product(&pairs, k), product(&pairs, POINTS - k), cos[k], sin[k]);
+            (given[k], given[POINTS - k]) = (plain - turned, (plain + turned).conj());
         }
-        (self.bins[0].im, self.bins[POINTS].im) = (0.0, 0.0);
+        given[HALF] = product(&pairs, HALF).conj() * 2.0;
+        self.inverse.process_outofplace_with_scratch(
+            &mut given[..POINTS],
+            &mut made[..POINTS],
+            &mut self.scratch,
+        );
         let mut lags = [0.0; PADDED];
-        self.inverse
-            .process_with_scratch(&mut self.bins, &mut lags, &mut self.scratch)
-            .expect("the buffers have the planned lengths and real ends");
+        for (two, packed) in lags.as_chunks_mut().0.iter_mut().zip(made) {
+            *two = [packed.re, packed.im];
+        }
         lags
     }
+}
+
+/// Bin `k` of the transform of the correlation.
+#[inline(always)]
+fn product<const N: usize>(pairs: &[(&Spectrum, &Spectrum); N], k: usize) -> Complex32 {
+    let mut sum = Complex32::ZERO;
+    for (a, b) in pairs {
+        sum.re += (a.re[k] * b.re[k] + a.im[k] * b.im[k]) / PADDED as f32;
+        sum.im += (a.re[k] * b.im[k] - a.im[k] * b.re[k]) / PADDED as f32;
+    }
+    sum
 }
 
 impl Spectrum {
