@@ -8,7 +8,7 @@ use multiversion::target::target_cfg_f;
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
-use crate::signal::lanes::{LANES, dot, multiply_add, sum};
+use crate::signal::lanes::{LANES, dot, exp2, multiply_add, sum};
 
 /// linfa holds the whole kernel matrix: 72 MB at this many rows.
 pub const MAX_ROWS: usize = 3000;
@@ -115,27 +115,17 @@ fn weighted_sum(tiles: &[Line], rate: f32, input: &[f32]) -> f32 {
                 .for_each(|(exponent, term)| *exponent = multiply_add(has_fma, *term, *value, *exponent));
         }
         for ((sum, alpha), exponent) in sums.iter_mut().zip(&tile[0].0).zip(&exponents) {
-            *sum = multiply_add(has_fma, *alpha, exp2(has_fma, exponent + own), *sum);
+            *sum = multiply_add(has_fma, *alpha, decay(has_fma, exponent + own), *sum);
         }
     }
     sum(&sums)
 }
 
-/// 2^x for x ≤ 0 to about 2e-7, without a branch or a call.
+/// 2^x for x ≤ 0. The floor keeps products clear of denormals, which are slow.
 #[inline(always)]
-fn exp2(has_fma: bool, x: f32) -> f32 {
-    /// Adding this leaves the nearest integer in the low bits of the mantissa.
-    const ROUNDER: f32 = 1.5 * (1 << 23) as f32;
-    /// The series of 2^x: ln(2)^k / k!.
-    const SERIES: [f32; 7] =
-        [1.540_353e-4, 1.333_355_8e-3, 9.618_129e-3, 5.550_411e-2, 0.240_226_5, std::f32::consts::LN_2, 1.0];
-    // The floor keeps products clear of denormals, which are slow.
+fn decay(has_fma: bool, x: f32) -> f32 {
     let x = if x > -80.0 { x } else { -80.0 };
-    let x = if x < 0.0 { x } else { 0.0 };
-    let shifted = x + ROUNDER;
-    let fraction = x - (shifted - ROUNDER);
-    let power = SERIES[1..].iter().fold(SERIES[0], |sum, term| multiply_add(has_fma, sum, fraction, *term));
-    f32::from_bits(power.to_bits().wrapping_add(shifted.to_bits() << 23))
+    exp2(has_fma, if x < 0.0 { x } else { 0.0 })
 }
 
 #[cfg(test)]
