@@ -1,6 +1,5 @@
 //! `steady progression`
 
-use std::fs;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
@@ -104,7 +103,7 @@ fn train(args: Train) -> Result<()> {
     }
     let folder = |representation: Representation| args.output_dir.join(representation.name());
     for folder in Representation::BOTH.map(folder) {
-        fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
+        shared::make_folder(&folder)?;
     }
 
     let [pd, controls] = Cohort::BOTH.map(|cohort| enrolment.count(cohort));
@@ -131,8 +130,7 @@ fn train(args: Train) -> Result<()> {
     for study in [weekday?, sorted?] {
         let summary = study.summary();
         for (name, content) in study.files(&summary) {
-            let path = folder(summary.representation).join(name);
-            fs::write(&path, content).with_context(|| format!("cannot write {}", path.display()))?;
+            shared::save(&folder(summary.representation).join(name), content)?;
         }
         findings.push(summary.to_string());
     }

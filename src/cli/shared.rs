@@ -125,6 +125,14 @@ pub fn load<T>(path: &Path, max_bytes: usize, parse: impl FnOnce(&[u8]) -> Resul
     read().with_context(|| path.display().to_string())
 }
 
+pub fn save(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
+    std::fs::write(path, content).with_context(|| format!("cannot write {}", path.display()))
+}
+
+pub fn make_folder(path: &Path) -> Result<()> {
+    std::fs::create_dir_all(path).with_context(|| format!("cannot create {}", path.display()))
+}
+
 pub fn load_labels(path: &Path, zone: Option<&TimeZone>) -> Result<Vec<Label>> {
     load(path, 64 << 20, |bytes| labels::read(bytes, zone))
 }

@@ -1,12 +1,11 @@
 //! `steady voice`
 
-use std::fs;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
-use super::shared::{load, stdout};
+use super::shared::{self, load, stdout};
 use super::sounds::each_sound;
 use crate::voice::cohort::{Cohort, Layout, Study, Unit};
 use crate::voice::{self, COUNT, MEASURES};
@@ -75,11 +74,10 @@ fn features(files: &[PathBuf]) -> Result<()> {
 fn compare(args: Compare) -> Result<()> {
     let cohort = load(&args.file, MAX_TABLE_BYTES, |bytes| Cohort::read(bytes, &args.layout))?;
     let folder = &args.output_dir;
-    fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
+    shared::make_folder(folder)?;
     let study = Study::run(&cohort, if args.independent_rows { Unit::Row } else { Unit::Subject }, args.seed);
     for (name, content) in study.files(&args.file.file_name().unwrap_or_default().to_string_lossy())? {
-        let path = folder.join(name);
-        fs::write(&path, content).with_context(|| format!("cannot write {}", path.display()))?;
+        shared::save(&folder.join(name), content)?;
     }
     write!(io::stdout(), "{study}")?;
     eprintln!("Wrote the tables and report.html to {}.", folder.display());

@@ -164,8 +164,7 @@ pub async fn surprise(mut args: Surprise, location: &Location) -> Result<()> {
     report(&model, in_use.of(*symptom), gatherer.examples.has_symptom_windows())?;
 
     if let Some(path) = &args.output {
-        return std::fs::write(path, model.to_json())
-            .with_context(|| format!("cannot write {}", path.display()));
+        return shared::save(path, model.to_json());
     }
     let (_, store) = store.context("there is no store")?;
     store.add_model(&model, owner.as_ref()).await?;

@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
 use super::Files;
+use crate::cli::shared;
 use crate::motion::model::Provenance;
 use crate::motion::walking::WalkingModel;
 
@@ -38,5 +39,5 @@ pub fn walking(Walking { output, files }: Walking) -> Result<()> {
     let provenance =
         Provenance { data: files.credit(), subjects: subjects.len(), windows: cases.len(), steady_version };
     let model = serde_json::to_string(&WalkingModel::fit(&cases, provenance, files.seed)?)? + "\n";
-    std::fs::write(&output, model).with_context(|| format!("cannot write {}", output.display()))
+    shared::save(&output, model)
 }

@@ -1,13 +1,12 @@
 //! `steady heart train` and `steady heart fit-segmenter`
 
-use std::fs;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
 use super::{MAX_LABEL_BYTES, MAX_TABLE_BYTES, check_names_differ};
-use crate::cli::shared::load;
+use crate::cli::shared::{self, load};
 use crate::cli::sounds::each_sound;
 use crate::heart::dataset::Dataset;
 use crate::heart::envelope::prepare;
@@ -66,13 +65,12 @@ pub fn train(args: Train) -> Result<()> {
             data.left_out.len()
         );
     }
-    fs::create_dir_all(&args.out).with_context(|| format!("cannot create {}", args.out.display()))?;
+    shared::make_folder(&args.out)?;
     let study = Study::run(&data, &args.options, args.credit.unwrap_or_default(), |held_out, at, count| {
         eprintln!("Holding out {}: split {at} of {count}.", held_out.name());
     })?;
     for (name, content) in study.files()? {
-        let path = args.out.join(name);
-        fs::write(&path, content).with_context(|| format!("cannot write {}", path.display()))?;
+        shared::save(&args.out.join(name), content)?;
     }
     write!(io::stdout(), "{study}")?;
     eprintln!("Wrote model.json, the tables and the plots to {}.", args.out.display());
@@ -99,8 +97,7 @@ pub fn segmenter(args: FitSegmenter) -> Result<()> {
     })?;
     let segmenter =
         fit_segmenter::fit(&recordings, args.folds.into(), args.credit.unwrap_or_default(), args.seed)?;
-    fs::write(&args.out, serde_json::to_vec(&segmenter)?)
-        .with_context(|| format!("cannot write {}", args.out.display()))?;
+    shared::save(&args.out, serde_json::to_vec(&segmenter)?)?;
     if let Some(f1) = segmenter.held_out_f1 {
         writeln!(io::stdout(), "F1 of S1 and S2 within 60 ms, on held-out subjects: {f1:.3}")?;
     }
