@@ -17,6 +17,8 @@ use crate::system::lock;
 /// Past this, senders wait their turn.
 const CAPACITY_BYTES: usize = 32 << 20;
 const FULL_BATCH_BYTES: usize = 4 << 20;
+/// What a power cut can take from a wearer who waits for no answer.
+const LONG_LINGER: Duration = Duration::from_secs(10);
 const LINGER: Duration = Duration::from_secs(6);
 const BRIEF_LINGER: Duration = Duration::from_millis(500);
 /// A broker that has this many messages unacknowledged and falls quiet may be at its own limit,
@@ -120,7 +122,8 @@ impl Queue {
             Wait::Sender => Duration::ZERO,
             Wait::Reader => BRIEF_LINGER,
             Wait::Broker if pending.unacknowledged >= STALLED_MESSAGES => BRIEF_LINGER,
-            Wait::Broker | Wait::Nobody => LINGER,
+            Wait::Broker => LINGER,
+            Wait::Nobody => LONG_LINGER,
         };
         pending.deadline = pending.deadline.into_iter().chain([now + linger]).min();
         if was_due.is_none() || pending.due() < was_due {

@@ -32,6 +32,9 @@ const SENSORS: [(&str, &str, Option<&str>, Option<&str>); 7] = [
     ("last_data", "Last data", None, Some("timestamp")),
 ];
 
+/// Rolling a day up writes as much as half a minute of samples does, so not every round does it.
+const ROUNDS_A_REFRESH: u32 = 5;
+
 pub async fn run(hub: Arc<Hub>, stop: CancellationToken) -> Result<()> {
     stop.run_until_cancelled(keep_feeding::<HomeAssistant>(&hub)).await;
     Ok(())
@@ -45,6 +48,7 @@ fn availability(hub_id: &str) -> String {
 struct HomeAssistant {
     /// The discovery topics of the last round. Those of a device that has gone are cleared.
     announced: BTreeSet<String>,
+    rounds: u32,
 }
 
 impl Feed for HomeAssistant {
@@ -68,7 +72,9 @@ impl Feed for HomeAssistant {
         let mut add =
             |topic: String, body: String, retain| messages.push(Message { topic, body: body.into(), retain });
         for subject in store.subjects().await? {
-            store.refresh(subject.id, now).await?;
+            if self.rounds.is_multiple_of(ROUNDS_A_REFRESH) {
+                store.refresh(subject.id, now).await?;
+            }
             let today = subject.calendar.date(now);
             let rows = summaries::days(store, &subject, today..=today).await?;
             for device in store.devices_of(&subject).await?.iter().filter(|device| !device.fitting.retired) {
@@ -108,7 +114,7 @@ impl Feed for HomeAssistant {
         self.announced.difference(&announced).for_each(|gone| add(gone.clone(), String::new(), true));
         add(availability(hub_id), "online".into(), true);
         publisher.deliver(&messages).await?;
-        self.announced = announced;
+        (self.announced, self.rounds) = (announced, self.rounds + 1);
         Ok(())
     }
 }

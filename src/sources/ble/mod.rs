@@ -50,7 +50,7 @@ pub struct Report {
 pub enum News {
     /// Samples come about once a second.
     Record(Record),
-    /// Sent when the state or the message changes, and twice a minute.
+    /// Sent when the state or the message changes, and every two minutes.
     Link(Link),
 }
 

@@ -17,7 +17,7 @@ use crate::wire::record::Record;
 const MAX_RECORDS: usize = 600;
 /// Samples that waited for the clock leave in records of this size.
 const RECORD_SAMPLES: usize = 4096;
-const STATUS_EVERY: Duration = Duration::from_secs(30);
+const STATUS_EVERY: Duration = Duration::from_secs(120);
 /// A rate further than this from the one asked for earns a warning.
 const RATE_TOLERANCE: f64 = 0.1;
 
