@@ -85,6 +85,8 @@ pub struct Intake {
     /// By subject, then device.
     streams: Mutex<HashMap<String, Vec<Arc<Stream>>>>,
     uploads: Semaphore,
+    /// One device registers at a time, so that no commit waits behind thousands of them.
+    registering: Semaphore,
 }
 
 impl Intake {
@@ -94,6 +96,7 @@ impl Intake {
             hub,
             streams: Mutex::default(),
             uploads: Semaphore::new(upload::SHARED_BYTES),
+registering: Semaphore::new(1),
         })
     }
 
@@ -259,6 +262,7 @@ impl Intake {
     }
 
     async fn register(&self, owner: [&str; 2], origin: Origin) -> Result<Result<Arc<Stream>, Refusal>> {
+        let _turn = self.registering.acquire().await?;
         let (config, store) = (self.hub.config(), &self.hub.store);
         let mut device =
             match store.register(owner, Placement::default(), &config.zone(), config.limits.devices).await? {

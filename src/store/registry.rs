@@ -271,7 +271,8 @@ impl Store {
         if let Some(device) = self.find_device(subject, name).await? {
             return Ok(Ok(device));
         }
-        let mut tx = self.write().await?;
+        // Whatever is first stored for the device is synced, and this with it.
+        let mut tx = self.derive().await?;
         let subject = match enrol(&mut tx, subject, zone).await? {
             Ok(subject) => subject,
             Err(refusal) => return Ok(Err(refusal)),
