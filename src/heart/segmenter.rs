@@ -94,6 +94,10 @@ impl Segmenter {
                 && segmenter.shares.iter().all(|share| (1e-6..1.0).contains(share)),
             "the segmenter's durations are not those of a heart; fit it again"
         );
+        ensure!(
+            segmenter.classifiers.iter().all(|network| network.fits(INPUTS)),
+            "the segmenter is damaged; fit it again"
+        );
         Ok(segmenter)
     }
 

@@ -123,3 +123,14 @@ fn power_is_power_and_the_end_of_a_long_stretch_counts() {
     let late = Vec::from_iter((0..800).map(|at| if at < 400 { 0.0 } else { tone(at) }));
     assert!((spectra::measure(&late).0[6] - 1.0).abs() < 0.05);
 }
+
+#[test]
+fn a_segmenter_with_weights_missing_is_refused() {
+    let mut file = serde_json::to_value(super::segmenter::Segmenter::built_in()).unwrap();
+    let load = |file: &serde_json::Value| {
+        super::segmenter::Segmenter::from_json(file.to_string().as_bytes()).map(drop)
+    };
+    load(&file).unwrap();
+    file["classifiers"][2]["weights"].as_array_mut().unwrap().pop();
+    assert!(load(&file).unwrap_err().to_string().contains("damaged"));
+}

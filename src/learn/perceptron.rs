@@ -38,6 +38,11 @@ impl Perceptron {
         net
     }
 
+    /// Whether one that was read from a file is whole.
+    pub fn fits(&self, inputs: usize) -> bool {
+        self.weights.len() == inputs && self.scaler.fits(inputs)
+    }
+
     fn descend(&mut self, scaled: &[f32], positive: bool, step: f32) {
         let (hidden, probability) = self.forward(scaled);
         let error = probability - f32::from(positive);
