@@ -1,7 +1,6 @@
 //! `steady import`
 
 use std::path::{Path, PathBuf};
-use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use indicatif::ProgressBar;
@@ -64,18 +63,12 @@ pub async fn run(args: Args) -> Result<()> {
         files.par_iter().map(read).filter(Result::is_err).count()
     });
     let (mut device, mut merged) = (None, Merged::default());
-    let shares_store = store.has_daemon();
     while let Some(mut piece) = pieces.recv().await {
         let device = match &device {
             Some(device) => device,
             None => device.insert(register(&store, &args, &zone, config.limits.devices).await?),
         };
-        let began = Instant::now();
-        merged += store.import(device.id, &mut piece).await?;
-        if shares_store {
-            // SQLite keeps no queue of writers, so the daemon needs a gap to find.
-            tokio::time::sleep(began.elapsed() / 2).await;
-        }
+        merged += shared::in_turn(&store, store.import(device.id, &mut piece)).await?;
     }
     let failed = reading.join().ok().context("reading failed")?;
     if let Some(device) = device {

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::model::Scores;
 use super::train::Study;
 use crate::chart::{Axis, BLUE, GREY, INK, PALETTE, Plot, Rect, SKY, Style};
-use crate::wire::rows::{Cell, Format, Rows};
+use crate::wire::rows::{Cell, csv};
 
 const SCORES: [&str; 7] =
     ["precision", "recall", "f_score", "sensitivity", "specificity", "balanced_accuracy", "auroc"];
@@ -16,13 +16,6 @@ const MOST_BARS: usize = 40;
 
 fn values(of: &Scores) -> [Option<f64>; 7] {
     [of.precision, of.recall, of.f_score, of.sensitivity, of.specificity, of.balanced_accuracy, of.auroc]
-}
-
-fn csv<'a>(columns: &[&str], rows: impl Iterator<Item = Vec<Cell<'a>>>) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    let mut out = Rows::new(&mut bytes, Format::Csv, columns.iter().copied())?;
-    rows.into_iter().try_for_each(|row| out.write(row))?;
-    Ok(bytes)
 }
 
 fn whole(number: usize) -> Cell<'static> {
@@ -41,7 +34,7 @@ impl Study<'_> {
                     source.into(),
                     whole(scores.confusion.as_flattened().iter().sum()),
                 ];
-                head.into_iter().chain(values(scores).map(Cell::from)).collect()
+                head.into_iter().chain(values(scores).map(Cell::from)).collect::<Vec<_>>()
             })
         });
         let predictions = model.validations.iter().zip(&self.predictions).flat_map(|(validation, made)| {
@@ -67,10 +60,10 @@ impl Study<'_> {
         });
         Ok(vec![
             ("model.json", serde_json::to_vec(model)?),
-            ("metrics.csv", csv(&[&["held_out", "source", "recordings"][..], &SCORES].concat(), metrics)?),
-            ("predictions.csv", csv(&["held_out", "split", "file", "abnormal", "probability"], predictions)?),
-            ("importances.csv", csv(&["feature", "importance", "stability", "selected"], importances)?),
-            ("grid.csv", csv(&["split_features", "leaf_cases", "random_cuts", "auroc"], grid)?),
+            ("metrics.csv", csv([&["held_out", "source", "recordings"][..], &SCORES].concat(), metrics)?),
+            ("predictions.csv", csv(["held_out", "split", "file", "abnormal", "probability"], predictions)?),
+            ("importances.csv", csv(["feature", "importance", "stability", "selected"], importances)?),
+            ("grid.csv", csv(["split_features", "leaf_cases", "random_cuts", "auroc"], grid)?),
             ("confusion.svg", self.confusion().svg().into()),
             ("roc.svg", self.roc().svg().into()),
             ("importances.svg", self.importances().svg().into()),

@@ -137,4 +137,14 @@ impl<W: Write> Rows<W> {
     }
 }
 
+/// A whole CSV file, in memory.
+pub fn csv<'a, 'b>(
+    columns: impl IntoIterator<Item = &'a str>,
+    rows: impl IntoIterator<Item = impl IntoIterator<Item = Cell<'b>>>,
+) -> io::Result<Vec<u8>> {
+    let mut file = Rows::new(Vec::new(), Format::Csv, columns)?;
+    rows.into_iter().try_for_each(|row| file.write(row))?;
+    Ok(file.out)
+}
+
 pub const SAMPLE_COLUMNS: [&str; 4] = ["time", "x", "y", "z"];

@@ -4,17 +4,7 @@ use std::io;
 
 use super::Study;
 use super::compare::Published;
-use crate::wire::rows::{Cell, Format, Rows, cells};
-
-/// `columns` are separated by commas.
-fn csv<'a, const N: usize>(columns: &str, lines: impl Iterator<Item = [Cell<'a>; N]>) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    let mut rows = Rows::new(&mut bytes, Format::Csv, columns.split(','))?;
-    for line in lines {
-        rows.write(line)?;
-    }
-    Ok(bytes)
-}
+use crate::wire::rows::{cells, csv};
 
 pub fn statistics(study: &Study) -> io::Result<Vec<u8>> {
     let lines = study.comparisons.iter().map(|one| {
@@ -38,7 +28,7 @@ pub fn statistics(study: &Study) -> io::Result<Vec<u8>> {
     });
     let columns = "feature,mean_diff,ci_lo,ci_hi,p,p_holm,median_diff,std_diff,z,df,cohen_d,n_cases,n_controls,\
                    duplicate_of,selected";
-    csv(columns, lines)
+    csv(columns.split(','), lines)
 }
 
 pub fn published<'a>(rows: impl Iterator<Item = &'a Published<'a>>) -> io::Result<Vec<u8>> {
@@ -58,7 +48,7 @@ pub fn published<'a>(rows: impl Iterator<Item = &'a Published<'a>>) -> io::Resul
         ]
     });
     let columns = "feature,mean_diff,median_diff,std_diff,ci_lo,ci_hi,published_ci_lo,published_ci_hi,z,reject,selected";
-    csv(columns, lines)
+    csv(columns.split(','), lines)
 }
 
 pub fn predictions(study: &Study) -> io::Result<Vec<u8>> {
@@ -75,5 +65,5 @@ pub fn predictions(study: &Study) -> io::Result<Vec<u8>> {
             own.map(|(rating, (at, _))| rating.held_out.baseline[at]),
         ]
     });
-    csv("subject,group,probability,rating,predicted_rating,baseline_rating", lines)
+    csv("subject,group,probability,rating,predicted_rating,baseline_rating".split(','), lines)
 }
