@@ -1,9 +1,9 @@
 //! `steady label`
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::shared::{self, Period, id, local, print_table};
 use crate::config::Location;
@@ -135,6 +135,15 @@ async fn import(
             .entry(name)
             .or_default()
             .extend(entries(label.start, label.end, label.ratings).with_context(place)?);
+    }
+    let known: BTreeSet<String> = store.subjects().await?.into_iter().map(|subject| subject.name).collect();
+    let lowered: BTreeMap<String, &String> = known.iter().map(|name| (name.to_lowercase(), name)).collect();
+    for name in by_subject.keys().filter(|name| !known.contains(*name)) {
+        if let Some(alike) = lowered.get(&name.to_lowercase()) {
+            bail!(
+                "the hub knows {alike} and not {name}; correct the letter case, or run `steady subject add {name}`"
+            );
+        }
     }
     let mut added = 0;
     for (name, entries) in &by_subject {

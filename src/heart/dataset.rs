@@ -57,6 +57,7 @@ impl Dataset {
         }
 
         let mut data = Dataset { names, has_subjects: subject.is_some(), ..Dataset::default() };
+        table.names_people(subject);
         let (mut numbers, mut code) = (BTreeMap::<Vec<u8>, usize>::new(), NormalCode::default());
         while let Some(row) = table.next_row()? {
             if row.is_missing(label) || columns.iter().all(|&at| row.is_missing(at)) {

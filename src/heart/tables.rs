@@ -78,6 +78,7 @@ pub fn read_references(bytes: &[u8]) -> Result<Vec<Reference>> {
         (0, 1)
     };
     let (subject, source) = (table.find(&SUBJECT)?, table.find(&SOURCE)?);
+    table.names_people(subject);
     let (mut references, mut lines, mut code) = (Vec::new(), BTreeMap::new(), NormalCode::default());
     while let Some(row) = table.next_row()? {
         let name = record_name(row.text(record)?).to_owned();
@@ -99,6 +100,7 @@ pub fn read_annotations(bytes: &[u8]) -> Result<BTreeMap<String, (String, Vec<Sp
     let (record, subject, state) =
         (table.require(&RECORD)?, table.find(&SUBJECT)?, table.require(&["state"])?);
     let (start, end) = (table.require(&["start_s"])?, table.require(&["end_s"])?);
+    table.names_people(subject);
     let mut records = BTreeMap::<String, (String, Vec<Span>)>::new();
     while let Some(row) = table.next_row()? {
         let ms = |column| match row.number(column)? {

@@ -96,7 +96,7 @@ impl Intake {
             hub,
             streams: Mutex::default(),
             uploads: Semaphore::new(upload::SHARED_BYTES),
-registering: Semaphore::new(1),
+            registering: Semaphore::new(1),
         })
     }
 

@@ -97,6 +97,7 @@ fn open(bytes: &[u8]) -> Result<Table<'_>> {
 /// `also` sees each row with its subject's place in the result.
 fn read_rows(table: &mut Table, mut also: impl FnMut(usize, Row) -> Result<()>) -> Result<Vec<Subject>> {
     let columns = Columns::find(table)?;
+    table.names_people(Some(columns.subject));
     let mut places: HashMap<String, usize> = HashMap::new();
     let mut subjects: Vec<(String, Vec<Line>)> = Vec::new();
     while let Some(row) = table.next_row()? {

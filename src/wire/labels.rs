@@ -35,6 +35,7 @@ pub fn read(source: impl Read + Send, zone: Option<&TimeZone>) -> Result<Vec<Lab
         walking.is_some() || rated.iter().any(Option::is_some),
         "there is no column named tremor, dyskinesia or bradykinesia"
     );
+    table.names_people(subject);
     let mut labels = Vec::new();
     while let Some(row) = table.next_row()? {
         let [tremor, dyskinesia, bradykinesia] = rated.map(|column| rating(&row, column, MAX_RATING));

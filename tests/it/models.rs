@@ -135,6 +135,8 @@ fn too_little_data_and_bad_labels_are_clear_refusals() {
     )
     .unwrap();
     assert!(fails(&mut hub.command("label import l.csv")).contains("line 3"));
+    std::fs::write(hub.path("l.csv"), "subject,start,end,tremor\nP,1767225600,1767225660,0\n").unwrap();
+    assert!(fails(&mut hub.command("label import l.csv")).contains("knows p and not P"));
     assert_eq!(hub.run("label list --subject p").lines().count(), 2);
 }
 

@@ -173,6 +173,7 @@ impl Cohort {
             ),
         };
 
+        table.names_people(Some(plan.subject));
         let mut cells: Vec<Cells> = plan.others.iter().map(|_| Cells::default()).collect();
         let (mut people, mut labels, mut count) =
             (BTreeMap::<String, (usize, Vec<usize>)>::new(), Vec::new(), 0);

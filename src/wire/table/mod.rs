@@ -18,6 +18,7 @@
 
 mod layout;
 mod number;
+mod people;
 mod plain;
 mod rows;
 mod shape;
@@ -34,6 +35,7 @@ use jiff::tz::TimeZone;
 
 pub use layout::Heading;
 use layout::Layout;
+use people::People;
 pub use plain::PlainCell;
 use rows::{Cells, Rows};
 pub use rows::{GZIP_MAGIC, Source, Truncated, gunzip};
@@ -64,6 +66,7 @@ pub struct Table<'a> {
     rows_read: u64,
     cells_read: u64,
     slots: plain::Slots,
+    people: Option<People>,
 }
 
 impl<'a> Table<'a> {
@@ -92,7 +95,16 @@ impl<'a> Table<'a> {
         for _ in 0..layout.rows_above {
             rows.next(&mut cells)?;
         }
-        Ok(Table { rows, layout, cells, limits, rows_read: 0, cells_read: 0, slots: Default::default() })
+        Ok(Table {
+            rows,
+            layout,
+            cells,
+            limits,
+            rows_read: 0,
+            cells_read: 0,
+            slots: Default::default(),
+            people: None,
+        })
     }
 
     pub fn has_header(&self) -> bool {
@@ -154,6 +166,11 @@ impl<'a> Table<'a> {
         })
     }
 
+    /// Makes it an error for two names in this column to differ only in letter case.
+    pub fn names_people(&mut self, column: Option<usize>) {
+        self.people = column.map(People::new);
+    }
+
     /// The next row that holds something. A row shorter than the header ends in empty cells.
     pub fn next_row(&mut self) -> Result<Option<Row<'_>>> {
         if !self.rows.next(&mut self.cells)? {
@@ -175,7 +192,9 @@ impl<'a> Table<'a> {
         {
             ensure!(count <= limit, "the table has more than the limit of {limit} {noun}; divide it");
         }
-        Ok(Some(Row { layout: &self.layout, cells: &self.cells }))
+        let row = Row { layout: &self.layout, cells: &self.cells };
+        self.people.as_mut().map_or(Ok(()), |people| people.check(&row))?;
+        Ok(Some(row))
     }
 }
 

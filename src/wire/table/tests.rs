@@ -9,6 +9,7 @@ use crate::wire::time::TimeUnit;
 fn read(bytes: &[u8]) -> Result<Vec<(String, Option<f64>)>> {
     let mut table = Table::open(bytes, &["subject", "week_minutes"])?;
     let (subject, minutes) = (table.require(&["subject"])?, table.require(&["week_minutes"])?);
+    table.names_people(Some(subject));
     let mut rows = Vec::new();
     while let Some(row) = table.next_row()? {
         rows.push((row.text(subject)?.to_owned(), row.optional_number(minutes)?));
@@ -160,4 +161,10 @@ fn text_never_becomes_a_formula() {
     assert_eq!(text_cell("=1+1"), "'=1+1");
     assert_eq!(text_cell(" @x,\"y\""), "\"' @x,\"\"y\"\"\"");
     assert_eq!(text_cell("levodopa 100 mg"), "levodopa 100 mg");
+}
+
+#[test]
+fn a_person_spelt_in_two_letter_cases_is_named_with_both_lines() {
+    let said = message("subject,week_minutes\nZoé,1\nAda,2\nZoé,3\nZOÉ,4\n");
+    assert!(said.starts_with("line 5") && said.contains("on line 2 only in letter case"), "{said}");
 }
