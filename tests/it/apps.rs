@@ -277,3 +277,18 @@ fn sensorspot_senml_and_a_step_counter_reach_the_store() {
     let days = rows(&hub.run("export days --subject bea"));
     assert_eq!(days.iter().map(|day| day["steps"].parse::<f64>().unwrap()).sum::<f64>(), 350.0);
 }
+
+#[test]
+fn a_field_that_every_record_shares_is_not_copied_into_each() {
+    let (hub, long) = (Hub::started(), |bytes| "n".repeat(bytes));
+    let mut pack = vec![json!({"bn": long(200), "bu": long(200), "bt": 1_767_225_600})];
+    pack.resize(1_000_000, json!({}));
+    hub.send("p/phone/senml", json!(pack).to_string());
+    let note = json!({"name": "annotation", "time": NOW * 1000, "values": {"text": "a note"}});
+    hub.send(
+        "p/phone/sensor-logger",
+        json!({"deviceId": long(1 << 20), "payload": vec![note; 500]}).to_string(),
+    );
+    let peak_kb = hub.memory_kb("VmHWM");
+    assert!(peak_kb < 150_000, "either would take over 400 MB if it were: {peak_kb} kB");
+}

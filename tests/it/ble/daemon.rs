@@ -84,9 +84,7 @@ fn each_driver_streams_a_real_recording_to_the_verdicts_of_the_file() {
 /// Open descriptors, and resident kB.
 fn footprint(hub: &Hub) -> (usize, usize) {
     let process = format!("/proc/{}", hub.daemon.as_ref().unwrap().0.id());
-    let status = std::fs::read_to_string(format!("{process}/status")).unwrap();
-    let resident = status.split_once("RssAnon:").unwrap().1.split_whitespace().next().unwrap();
-    (std::fs::read_dir(format!("{process}/fd")).unwrap().count(), resident.parse().unwrap())
+    (std::fs::read_dir(format!("{process}/fd")).unwrap().count(), hub.memory_kb("RssAnon"))
 }
 
 #[test]

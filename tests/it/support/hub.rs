@@ -181,6 +181,13 @@ impl Hub {
         assert!(self.daemon.take().unwrap().terminate().success(), "{}", self.log());
     }
 
+    /// One of the daemon's sizes in /proc, such as `VmHWM`.
+    pub fn memory_kb(&self, key: &str) -> usize {
+        let status =
+            std::fs::read_to_string(format!("/proc/{}/status", self.daemon.as_ref().unwrap().0.id()));
+        status.unwrap().split_once(key).unwrap().1.split_whitespace().nth(1).unwrap().parse().unwrap()
+    }
+
     /// SIGKILL.
     pub fn kill(&mut self) {
         self.daemon = None;
