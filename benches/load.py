@@ -41,7 +41,7 @@ def cpu_a_message(daemon: Daemon, subject: str) -> float:
 
 
 def pages(folder: Path) -> None:
-    """The demo's half year, copied back in time to fill five years."""
+    """The demo's half year, copied back in time to fill five years, and the 30 days of samples that a hub keeps."""
     daemon = Daemon(folder / "years")
     daemon.arguments[0], began = "demo", time.monotonic()
     with daemon:
@@ -53,8 +53,11 @@ def pages(folder: Path) -> None:
             database.execute(f"INSERT INTO minutes {copy}", (shift, first, first + 182 * 1440 - 1))
         database.execute("INSERT OR IGNORE INTO stale_hours SELECT DISTINCT device, minute / 60 FROM minutes")
     database.close()
+    daemon.arguments[0], month = "run", f"--start 2021-01-01 --seconds {30 * 86_400} --message-seconds 120"
+    with daemon:
+        quietly(daemon.simulate(f"--subject demo-a --device simulated-watch --speed 0 {month}"))
     days = len(daemon.output("export", "days", "--subject", "demo-a").splitlines()) - 1
-    daemon.arguments[0], began = "run", time.monotonic()
+    began = time.monotonic()
     with daemon:
         row(f"Start-up with {days} days stored", f"{time.monotonic() - began:.2f} s")
         with Daemon(folder / "fresh") as fresh:
