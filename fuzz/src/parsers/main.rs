@@ -9,6 +9,7 @@ mod codec;
 mod files;
 mod hand;
 mod models;
+mod mqtt;
 mod steps;
 mod streams;
 mod tables;
@@ -26,10 +27,34 @@ use steady_core::motion::score::Scorer;
 use steady_core::motion::window::{Window, Windower};
 use steady_core::signal::resample::Resampler;
 
+/// Stands in for what the broker's framing takes from the daemon. Every body has room.
+mod ingest {
+    pub const MAX_AUDIO_BYTES: usize = 24 << 20;
+    pub const UPLOAD_TIME: std::time::Duration = std::time::Duration::MAX;
+
+    #[derive(Default)]
+    pub struct Upload<'a>(std::marker::PhantomData<&'a ()>);
+
+    impl Upload<'_> {
+        pub fn fits(&mut self, _bytes: usize) -> bool {
+            true
+        }
+    }
+}
+
+mod platform {
+    pub mod listen {
+        pub trait Connection: tokio::io::AsyncRead + tokio::io::AsyncWrite + Unpin {}
+
+        impl Connection for std::io::Cursor<Vec<u8>> {}
+    }
+}
+
 /// A name, what must hold of any input, and synthetic inputs to start from.
 type Target = (&'static str, fn(&[u8]), fn() -> Vec<Vec<u8>>);
 
-const TARGETS: [Target; 19] = [
+const TARGETS: [Target; 20] = [
+    ("mqtt", mqtt::packets, mqtt::seeds),
     ("message", streams::message, streams::message_seeds),
     ("app", streams::app, streams::app_seeds),
     ("ble", streams::ble, streams::ble_seeds),

@@ -1,7 +1,9 @@
 //! Synthetic files that are damaged, or far larger inside than out.
 
+use std::io::Cursor;
+
 use steady_core::checks::heart::training::Dataset;
-use steady_core::files::labels;
+use steady_core::files::{labels, recording};
 use zip::CompressionMethod::Stored;
 
 use super::{gzip, read, utc, zip, zip_by};
@@ -23,6 +25,16 @@ fn a_packed_file_that_holds_next_to_nothing_is_refused() {
     assert!(read(gzip(&gzip(TABLE)), &utc()).unwrap_err().contains("gzipped twice"));
     let labels = bomb(b"start,end,tremor\n1767225600,1767225660,1\n", b'\n');
     assert!(labels::read(&labels[..], None).unwrap_err().to_string().contains("limit of 64 MiB"));
+}
+
+#[test]
+fn a_file_past_the_limit_is_refused_before_its_rows_are_read() {
+    let rows = gzip(&b"1767225600.04,0,0,1\n".repeat(1 << 19));
+    let bomb = [gzip(TABLE), rows.repeat(160)].concat();
+    for file in [zip_by(Stored, &[("walk.csv.gz", &bomb)]), bomb] {
+        let refusal = recording::open(Cursor::new(file), &utc()).err().expect("it was opened").to_string();
+        assert!(refusal.contains("1 GiB and 100 times its size"), "{refusal}");
+    }
 }
 
 #[test]

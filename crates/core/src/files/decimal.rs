@@ -1,5 +1,7 @@
-//! Writing integers as decimals, exactly and without the formatting machinery.
+//! Writing numbers as decimals, exactly and without the formatting machinery.
 
+use std::fmt::Display;
+use std::io::{self, Write};
 use std::sync::LazyLock;
 
 use crate::domain::sample::COUNTS_PER_G;
@@ -35,6 +37,16 @@ pub(crate) fn push_scaled(out: &mut Vec<u8>, value: i64, places: u32) {
     }
 }
 
+/// Writes what `Display` would: the shortest digits that read back as `value`, with no exponent.
+pub(crate) fn push_float(out: &mut Vec<u8>, value: impl zmij::Float + Display + Copy) -> io::Result<()> {
+    let mut buffer = zmij::Buffer::new();
+    let text = buffer.format(value).as_bytes();
+    if text.contains(&b'e') {
+        return write!(out, "{value}");
+    }
+    out.write_all(text.strip_suffix(b".0").unwrap_or(text))
+}
+
 /// Writes counts as g. Five places read back as the same count.
 #[inline]
 pub(crate) fn push_counts(out: &mut Vec<u8>, counts: i32) {
@@ -54,6 +66,15 @@ fn spell_counts(out: &mut Vec<u8>, counts: i32) {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_float_is_written_as_display_writes_it() {
+        for value in [0.0, 1.0, -20.0, 0.1, 0.000_012_5, 1e-9, 123_456.79, 3e20, f32::NAN, f32::INFINITY] {
+            let mut text = Vec::new();
+            push_float(&mut text, value).unwrap();
+            assert_eq!(String::from_utf8(text).unwrap(), value.to_string());
+        }
+    }
 
     #[test]
     fn every_count_reads_back_as_itself() {

@@ -7,7 +7,7 @@ use strum::{EnumMessage, EnumString, IntoStaticStr, VariantArray};
 
 use crate::domain::sample::Sample;
 use crate::domain::time::{Micros, timestamp};
-use crate::files::decimal::{push_counts, push_scaled};
+use crate::files::decimal::{push_counts, push_float, push_scaled};
 use crate::files::table::text_cell;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, EnumMessage, EnumString, IntoStaticStr, VariantArray)]
@@ -150,8 +150,8 @@ impl<W: Write> Rows<W> {
                 Cell::Empty => line.extend(if is_json { &b"null"[..] } else { b"" }),
                 Cell::Integer(value) => line.extend(itoa::Buffer::new().format(value).as_bytes()),
                 // Adding zero turns -0 into 0.
-                Cell::Single(value) => write!(line, "{}", value + 0.0)?,
-                Cell::Double(value) => write!(line, "{}", value + 0.0)?,
+                Cell::Single(value) => push_float(line, value + 0.0)?,
+                Cell::Double(value) => push_float(line, value + 0.0)?,
                 Cell::Time(t) if is_json => write!(line, "\"{:.3}\"", timestamp(t))?,
                 Cell::Time(t) => write!(line, "{:.3}", timestamp(t))?,
                 Cell::Text(text) if is_json => serde_json::to_writer(&mut *line, &text)?,

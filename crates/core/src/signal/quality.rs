@@ -1,6 +1,6 @@
 //! What a few seconds of raw samples say of their sensor. Resampling would hide all of it.
 
-use crate::domain::sample::{COUNTS_PER_G, Sample};
+use crate::domain::sample::COUNTS_PER_G;
 
 /// No sensor's range ends below ±1.5 g, and a coarse one that lies still repeats values near 1 g.
 const LEAST_RANGE_COUNTS: i32 = (1.45 * COUNTS_PER_G) as i32;
@@ -17,33 +17,23 @@ pub struct Quality {
 }
 
 impl Quality {
-    /// `parts` follow one another.
-    pub fn of(parts: [&[Sample]; 2]) -> Quality {
-        let pairs = || {
-            parts
-                .iter()
-                .flat_map(|part| part.iter().zip(part.iter().skip(1)))
-                .chain(parts[0].last().zip(parts[1].first()))
-        };
+    /// `axes` hold the counts of the same samples, of which there is at least one.
+    #[inline(always)]
+    pub fn of(axes: [&[i32]; 3]) -> Quality {
         // One less than the step, so that no change wraps round to the largest number.
         let mut steps = [u32::MAX; 3];
         let mut extreme = 0;
-        pairs().for_each(|(a, b)| {
-            for (axis, step) in steps.iter_mut().enumerate() {
-                *step = (*step).min(a.xyz[axis].abs_diff(b.xyz[axis]).wrapping_sub(1));
-                extreme = extreme.max(b.xyz[axis].abs());
+        for (step, counts) in steps.iter_mut().zip(axes) {
+            for (before, count) in counts.iter().zip(&counts[1..]) {
+                *step = (*step).min(before.abs_diff(*count).wrapping_sub(1));
+                extreme = extreme.max(count.abs());
             }
-        });
-        // The two ends of a range differ by a count or two.
-        let at_extreme = |(a, b): &(&Sample, &Sample)| {
-            (0..3).any(|axis| a.xyz[axis] == b.xyz[axis] && b.xyz[axis].abs() >= extreme - extreme / 32)
-        };
-        let count = parts[0].len() + parts[1].len();
+        }
         Quality {
             step: steps[0].min(steps[1]).min(steps[2]).wrapping_add(1).min(255) as u8,
             constant_axes: (0..3).map(|axis| u8::from(steps[axis] == u32::MAX) << axis).sum(),
             is_clipped: extreme >= LEAST_RANGE_COUNTS
-                && CLIPPED_ONE_IN * pairs().filter(at_extreme).count() >= count,
+                && CLIPPED_ONE_IN * repeats_at(extreme, axes) >= axes[0].len(),
         }
     }
 
@@ -61,19 +51,26 @@ impl Quality {
     }
 }
 
+/// How many samples repeat the one before on an axis that is at `extreme`.
+#[inline(always)]
+fn repeats_at(extreme: i32, axes: [&[i32]; 3]) -> usize {
+    // The two ends of a range differ by a count or two.
+    let least = extreme - extreme / 32;
+    let length = axes[0].len();
+    let [x, y, z] = axes.map(|counts| &counts[..length]);
+    let repeats = |counts: &[i32], at: usize| (counts[at - 1] == counts[at]) & (counts[at].abs() >= least);
+    (1..length).map(|at| u32::from(repeats(x, at) | repeats(y, at) | repeats(z, at))).sum::<u32>() as usize
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
     fn of(axes: impl Fn(f64) -> [f64; 3]) -> Quality {
-        let sample = |n: i32| Sample {
-            t: n.into(),
-            xyz: axes(f64::from(n) / 50.0).map(|g| (g * COUNTS_PER_G) as i32),
+        let counts = |axis: usize| {
+            Vec::from_iter((0..160).map(|n| (axes(f64::from(n) / 50.0)[axis] * COUNTS_PER_G) as i32))
         };
-        let samples: Vec<Sample> = (0..160).map(sample).collect();
-        let whole = Quality::of([&samples, &[]]);
-        assert_eq!(whole, Quality::of([&samples[..57], &samples[57..]]));
-        whole
+        Quality::of([&counts(0), &counts(1), &counts(2)])
     }
 
     #[test]

@@ -47,21 +47,23 @@ pub struct Block {
     pub quality: Quality,
 }
 
-/// A sample on its way into the kernel.
-#[derive(Clone, Copy)]
-struct Point {
+/// The samples on their way into the kernel, in columns so that each step vectorises.
+#[derive(Default)]
+struct Points {
     /// Since the block's start.
-    t: i32,
+    times: Vec<i32>,
     /// x, y and z less the first sample's.
-    value: [f32; 3],
+    axes: [Vec<f32>; 3],
 }
 
+type Kernel = [[f32; 4 * REACH]; PHASES];
+
 /// For each phase, the kernel's 16 taps between zeros, so that any 24 wide slice can be read.
-static KERNEL: LazyLock<Vec<[f32; 4 * REACH]>> = LazyLock::new(|| {
+static KERNEL: LazyLock<Kernel> = LazyLock::new(|| {
     let row = |phase: usize| {
         std::array::from_fn(|tap| kernel(phase as f64 / PHASES as f64 + 15.0 - tap as f64) as f32)
     };
-    (0..PHASES).map(row).collect()
+    std::array::from_fn(row)
 });
 
 fn kernel(periods: f64) -> f64 {
@@ -82,68 +84,136 @@ fn kernel(periods: f64) -> f64 {
 /// Holds only scratch space.
 #[derive(Default)]
 pub struct Resampler {
-    points: Vec<Point>,
+    counts: [Vec<i32>; 3],
+    points: Points,
+    /// Of each point, in phases since [`LEAD`] periods before the block.
+    positions: Vec<u32>,
+    /// The time that each point stands for, twice over.
+    weights: Vec<f32>,
 }
 
 impl Resampler {
     /// `parts` are the samples within [`MARGIN`] of the block, in rising order of time.
     pub fn block(&mut self, start: Micros, parts: [&[Sample]; 2]) -> Option<Block> {
-        let first = parts.iter().find_map(|part| part.first())?;
-        let point = |sample: &Sample| {
-            let value = std::array::from_fn(|axis| (sample.xyz[axis] - first.xyz[axis]) as f32);
-            Point { t: (sample.t - start) as i32, value }
-        };
-        self.points.clear();
-        parts.iter().for_each(|part| self.points.extend(part.iter().map(point)));
-        let before = |t: Micros| self.points.partition_point(|point| Micros::from(point.t) < t);
-        let samples = before(BLOCK_SPAN) - before(0);
-        let holes = self.bridge();
-        let sums = accumulate(&self.points, &KERNEL);
-        let mut xyz = [[0.0; BLOCK_POINTS]; 3];
-        for (axis, points) in xyz.iter_mut().enumerate() {
-            for (j, point) in points.iter_mut().enumerate() {
-                *point =
-                    (sums[axis][LEAD + j] / sums[3][LEAD + j] + first.xyz[axis] as f32) / COUNTS_PER_G as f32;
-            }
-        }
-        Some(Block { xyz, samples, holes, quality: Quality::of(parts) })
+        block(self, start, parts)
     }
 
+    #[inline(always)]
+    fn load(&mut self, start: Micros, parts: [&[Sample]; 2]) {
+        let length = parts[0].len() + parts[1].len();
+        let [x, y, z] = &mut self.counts;
+        let mut columns = [&mut self.points.times, x, y, z].map(|column| {
+            column.resize(length, 0);
+            &mut column[..]
+        });
+        for part in parts {
+            let [t, x, y, z] = columns.map(|column| column.split_at_mut(part.len()));
+            for (at, sample) in part.iter().enumerate() {
+                t.0[at] = (sample.t - start) as i32;
+                [x.0[at], y.0[at], z.0[at]] = sample.xyz;
+            }
+            columns = [t.1, x.1, y.1, z.1];
+        }
+        for (values, counts) in self.points.axes.iter_mut().zip(&self.counts) {
+            values.resize(length, 0.0);
+            let first = counts[0];
+            values.iter_mut().zip(counts).for_each(|(value, count)| *value = (count - first) as f32);
+        }
+    }
+
+    /// Places and weighs each point, and multiplies its values by its weight.
+    #[inline(always)]
+    fn weigh(&mut self) {
+        let Points { times, axes } = &mut self.points;
+        self.positions.resize(times.len(), 0);
+        self.positions.iter_mut().zip(&*times).for_each(|(position, &t)| *position = position_of(t));
+
+        let last = times.len() - 1;
+        self.weights.resize(times.len(), 0.0);
+        self.weights[0] = (times[1] - times[0]) as f32;
+        for (weight, (before, after)) in self.weights[1..].iter_mut().zip(times.iter().zip(&times[2..])) {
+            *weight = (after - before) as f32;
+        }
+        self.weights[last] = (times[last] - times[last - 1]) as f32;
+        for values in axes {
+            values.iter_mut().zip(&self.weights).for_each(|(value, weight)| *value *= weight);
+        }
+    }
+}
+
+#[multiversion(targets("x86_64+avx2+fma"))]
+fn block(resampler: &mut Resampler, start: Micros, parts: [&[Sample]; 2]) -> Option<Block> {
+    let first = parts.iter().find_map(|part| part.first())?;
+    resampler.load(start, parts);
+    let quality = Quality::of(resampler.counts.each_ref().map(Vec::as_slice));
+    let within = |t: i32| u32::from((0..BLOCK_SPAN as i32).contains(&t));
+    let samples = resampler.points.times.iter().map(|&t| within(t)).sum::<u32>() as usize;
+    let holes = resampler.points.bridge();
+    resampler.weigh();
+    let sums = accumulate(resampler, &KERNEL);
+    let mut xyz = [[0.0; BLOCK_POINTS]; 3];
+    for (axis, points) in xyz.iter_mut().enumerate() {
+        for (j, point) in points.iter_mut().enumerate() {
+            *point = (sums[axis][LEAD + j] / sums[3][LEAD + j] + first.xyz[axis] as f32) / COUNTS_PER_G as f32;
+        }
+    }
+    Some(Block { xyz, samples, holes, quality })
+}
+
+fn is_long(from: i32, to: i32) -> bool {
+    to - from > LONGEST_INTERVAL as i32
+}
+
+impl Points {
     /// Holds the end values out to the margins, crosses long intervals, and measures the holes.
+    /// It leaves at least two points.
+    #[inline(always)]
     fn bridge(&mut self) -> Micros {
-        let points = &mut self.points;
-        let first = points[0];
-        let last = points[points.len() - 1];
         let from = -MARGIN as i32;
         let to = (BLOCK_SPAN + MARGIN) as i32;
-        let long = |a: i32, b: i32| b - a > LONGEST_INTERVAL as i32;
-        if long(from, first.t) {
-            points.insert(0, Point { t: from, ..first });
+        if is_long(from, self.times[0]) {
+            self.times.insert(0, from);
+            self.axes.iter_mut().for_each(|values| values.insert(0, values[0]));
         }
-        if long(last.t, to) {
-            points.push(Point { t: to, ..last });
+        let last = self.times.len() - 1;
+        if is_long(self.times[last], to) {
+            self.times.push(to);
+            self.axes.iter_mut().for_each(|values| values.push(values[last]));
         }
-        if !points.windows(2).fold(false, |any, pair| any | long(pair[0].t, pair[1].t)) {
+        let intervals = self.times.iter().zip(&self.times[1..]);
+        if !intervals.fold(false, |any, (&from, &to)| any | is_long(from, to)) {
             return 0;
         }
-        let mut holes = 0;
-        for at in 1..points.len() {
-            let a = points[at - 1];
-            let b = points[at];
-            if !long(a.t, b.t) {
-                continue;
-            }
-            holes += ((Micros::from(b.t) - NEAR).min(BLOCK_SPAN) - (Micros::from(a.t) + NEAR).max(0)).max(0);
-            let steps = (b.t - a.t + NEAR as i32 - 1) / NEAR as i32;
-            points.extend((1..steps).map(|step| {
-                let share = step as f32 / steps as f32;
-                let value = std::array::from_fn(|i| a.value[i] + (b.value[i] - a.value[i]) * share);
-                Point { t: a.t + (b.t - a.t) * step / steps, value }
-            }));
-        }
-        points.sort_unstable_by_key(|point| point.t);
-        holes
+        (1..self.times.len()).rev().map(|at| self.cross(at)).sum()
     }
+
+    /// If the interval before a point is long, lays points on a line across it. Returns the hole in it.
+    fn cross(&mut self, at: usize) -> Micros {
+        let from = self.times[at - 1];
+        let to = self.times[at];
+        if !is_long(from, to) {
+            return 0;
+        }
+        let steps = (to - from + NEAR as i32 - 1) / NEAR as i32;
+        self.times.splice(at..at, (1..steps).map(|step| from + (to - from) * step / steps));
+        for values in &mut self.axes {
+            let before = values[at - 1];
+            let rise = values[at] - before;
+            values.splice(at..at, (1..steps).map(|step| before + rise * (step as f32 / steps as f32)));
+        }
+        ((Micros::from(to) - NEAR).min(BLOCK_SPAN) - (Micros::from(from) + NEAR).max(0)).max(0)
+    }
+}
+
+/// The nearest phase, counted from the middle of the period [`LEAD`] before the block.
+#[inline(always)]
+fn position_of(t: i32) -> u32 {
+    /// Divides both a block's phases and half its span, which keeps the product within 32 bits.
+    const COMMON_FACTOR: u32 = 16;
+    const PHASES_A_BLOCK: u32 = (BLOCK_POINTS * PHASES) as u32 / COMMON_FACTOR;
+    const SPAN: u32 = BLOCK_SPAN as u32 / COMMON_FACTOR;
+    let since_lead = (t + (BLOCK_SPAN * LEAD as Micros / BLOCK_POINTS as Micros) as i32) as u32;
+    (since_lead * PHASES_A_BLOCK + SPAN / 2) / SPAN - PHASES as u32 / 2
 }
 
 const PADDED: usize = BLOCK_POINTS + 2 * LEAD;
@@ -151,33 +221,26 @@ const PADDED: usize = BLOCK_POINTS + 2 * LEAD;
 /// Sums of weighted x, y, z and of the weights. Points are taken eight output periods at a time:
 /// together they touch only 24 outputs, whose sums stay in registers.
 #[multiversion(targets("x86_64+avx2+fma"))]
-fn accumulate(points: &[Point], kernel: &[[f32; 4 * REACH]]) -> [[f32; PADDED]; 4] {
-    let position = |point: &Point| {
-        let since_lead = (i64::from(point.t) + BLOCK_SPAN * LEAD as i64 / BLOCK_POINTS as i64) as u64;
-        let phases =
-            (since_lead * (BLOCK_POINTS * PHASES) as u64 + BLOCK_SPAN as u64 / 2) / BLOCK_SPAN as u64;
-        phases as usize - PHASES / 2
-    };
+fn accumulate(weighed: &Resampler, kernel: &Kernel) -> [[f32; PADDED]; 4] {
     let has_fma = target_cfg_f!(target_feature = "fma");
+    let positions = &weighed.positions[..];
+    let [x, y, z] = &weighed.points.axes;
+    let [x, y, z, weights] = [x, y, z, &weighed.weights].map(|column| &column[..positions.len()]);
     let mut sums = [[0.0; PADDED]; 4];
     let mut at = 0;
-    while at < points.len() {
-        let group = position(&points[at]) / (PHASES * REACH);
+    while at < positions.len() {
+        let group = positions[at] as usize / (PHASES * REACH);
+        let group_end = (group + 1) * PHASES * REACH;
         let mut local = [[[0.0f32; REACH]; 3]; 4];
-        while let Some(point) = points.get(at) {
-            let position = position(point);
-            if position / (PHASES * REACH) != group {
-                break;
-            }
-            let stands_for = points[(at + 1).min(points.len() - 1)].t - points[at.saturating_sub(1)].t;
+        while at < positions.len() && (positions[at] as usize) < group_end {
+            let position = positions[at] as usize;
             let taps = &kernel[position % PHASES][REACH - 1 - position / PHASES % REACH..][..3 * REACH];
             let taps = taps.as_chunks::<REACH>().0;
-            let weight = stands_for as f32;
             // Written out, since the compiler keeps the sums in memory if it has a loop to index them in.
-            spread(has_fma, &mut local[0], taps, point.value[0] * weight);
-            spread(has_fma, &mut local[1], taps, point.value[1] * weight);
-            spread(has_fma, &mut local[2], taps, point.value[2] * weight);
-            spread(has_fma, &mut local[3], taps, weight);
+            spread(has_fma, &mut local[0], taps, x[at]);
+            spread(has_fma, &mut local[1], taps, y[at]);
+            spread(has_fma, &mut local[2], taps, z[at]);
+            spread(has_fma, &mut local[3], taps, weights[at]);
             at += 1;
         }
         for (sums, local) in sums.iter_mut().zip(local) {

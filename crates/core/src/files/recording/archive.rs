@@ -72,6 +72,8 @@ pub fn open<R: Read + Seek + Send + 'static>(
     let first = Place { start: 0, size: u64::MAX, crc: None };
     let Contents { recording, gravity, info, runs } =
         contents.unwrap_or(Contents { recording: first, gravity: None, info: Info::default(), runs: None });
+    let trial = Gauge::default();
+    trial.look_ahead(member_at(trial.packed(source.clone()), &recording, notes)?.1)?;
     let (name, member) = member_at(source.clone(), &recording, notes)?;
     if name == LOG {
         // Each of its records has a checksum, so damage costs only those that it touches.

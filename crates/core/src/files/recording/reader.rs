@@ -10,10 +10,11 @@ use super::detect::open_stream;
 use super::format::{Format, JITTER, Notes, read_up_to};
 use super::hints::Hints;
 use super::logger::Logger;
-use super::packing::Gauge;
+use super::packing::{Gauge, look_ahead_in_gzip};
 use super::text::Companions;
 use crate::domain::sample::Sample;
 use crate::domain::time::{Micros, timestamp};
+use crate::files::table::GZIP_MAGIC;
 
 /// About how many samples one call to [`Recording::read`] appends.
 const BATCH: usize = 4096;
@@ -47,6 +48,9 @@ pub fn open<R: Read + Seek + Send + 'static>(source: R, hints: &Hints) -> Result
     let format = if magic == archive::MAGIC {
         archive::open(source, &gauge, hints, &mut notes)?
     } else {
+        if magic.starts_with(GZIP_MAGIC) {
+            look_ahead_in_gzip(&mut source)?;
+        }
         open_stream(Cursor::new(magic).chain(source), Companions::default(), &gauge, hints, &mut notes)?
     };
     if hints.start.is_some() && !notes.used_start {

@@ -8,7 +8,7 @@ use zip::ZipArchive;
 
 use super::counts::{Counts, Sink};
 use super::{apple, fitbit, table};
-use crate::files::recording::{Watched, ZIP_MAGIC, base_name, directory, most_unpacked};
+use crate::files::recording::{Watched, ZIP_MAGIC, base_name, directory, look_ahead_in_gzip, most_unpacked, over_limit};
 use crate::files::table::{gunzip, is_workbook_member};
 
 /// Enough to show what a file is.
@@ -29,9 +29,7 @@ pub struct Wanted<'a> {
 pub fn read(mut source: impl Read + Seek + Send, wanted: Wanted, sink: Sink) -> Result<Option<Vec<String>>> {
     let mut allowance = most_unpacked(source.seek(io::SeekFrom::End(0))?);
     let spend = move |bytes| {
-        allowance = allowance.checked_sub(bytes).ok_or_else(|| {
-            io::Error::other("it unpacks to more than the limit of 1 GiB and 100 times its size; if it is sound, unpack it first")
-        })?;
+        allowance = allowance.checked_sub(bytes).ok_or_else(over_limit)?;
         Ok(())
     };
     source.rewind()?;
@@ -48,6 +46,7 @@ pub fn read(mut source: impl Read + Seek + Send, wanted: Wanted, sink: Sink) -> 
         Some(is_steps) => is_steps,
         None => {
             source.rewind()?;
+            look_ahead_in_gzip(&mut source)?;
             read_file(Watched(gunzip(source)?, spend), wanted, &mut counts)?
         }
     };
