@@ -19,7 +19,7 @@ use crate::query::windows;
 #[derive(clap::Args)]
 pub struct Args {
     file: PathBuf,
-    /// Add the 35 published features and the 6 that the built-in models use
+    /// Add the 35 published features and the 7 made for the symptoms
     #[arg(long)]
     features: bool,
     /// Use this model file for its symptom; may be repeated

@@ -39,7 +39,7 @@ pub struct Args {
 async fn settle(store: &Store) -> Result<()> {
     let shards = store.unsettled_shards().await?;
     if store.has_daemon() || !shards.is_empty() {
-        tokio::time::timeout(SLOW_WRITE, store.test_write()).await.map_err(|_| anyhow!(SLOW_DISK))??;
+        tokio::time::timeout(SLOW_WRITE, store.sync()).await.map_err(|_| anyhow!(SLOW_DISK))??;
     }
     for shard in shards {
         derive::settle(store, shard, system::now()).await?;

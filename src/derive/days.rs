@@ -106,16 +106,37 @@ async fn roll_up(
     if old.is_none() && new.is_none() {
         return Ok(None);
     }
-    let counted = |day: &Day| -> Vec<(String, Walk)> {
-        let complete = week::source_days(&device.name, day).into_iter().filter(|source| source.walk.complete);
-        complete.map(|source| (source.source, source.walk)).collect()
-    };
-    let mut rolled_up = RolledUp::new(device.id, date, new.as_ref(), &timeline.unwrap_or_default())?;
+    let mut rolled_up = RolledUp::new(device.id, date, new.as_ref(), &timeline.unwrap_or_default());
     rolled_up.forward_from = (new != old).then_some(end);
     rolled_up.open_until = open_until;
-    rolled_up.changes_weeks = new.as_ref().map(counted) != old.as_ref().map(counted)
-        || new.and_then(|day| day.steps) != old.and_then(|day| day.steps);
+    let [old, new] = [old, new].map(|day| ForWeeks::of(&device.name, day.as_ref()));
+    // The week under way is not stored, but its first data shows that the weeks before it were empty.
+    let is_in_closed_week = date < monday_of(subject.calendar.date(now));
+    rolled_up.changes_weeks = if is_in_closed_week { old != new } else { old.kinds() != new.kinds() };
     Ok(Some(rolled_up))
+}
+
+/// What a day gives to its week.
+#[derive(PartialEq)]
+struct ForWeeks {
+    complete_walks: Vec<(String, Walk)>,
+    steps: Option<u32>,
+}
+
+impl ForWeeks {
+    fn of(device: &str, day: Option<&Day>) -> ForWeeks {
+        let sources = day.map(|day| week::source_days(device, day)).unwrap_or_default();
+        let complete = sources.into_iter().filter(|source| source.walk.complete);
+        ForWeeks {
+            complete_walks: complete.map(|source| (source.source, source.walk)).collect(),
+            steps: day.and_then(|day| day.steps),
+        }
+    }
+
+    /// What there is, whatever its values.
+    fn kinds(&self) -> (usize, bool) {
+        (self.complete_walks.len(), self.steps.is_some_and(|steps| steps > 0))
+    }
 }
 
 async fn evidence(store: &Store, device: &Device, date: Date, facts: &Facts<'_>) -> Result<Evidence> {

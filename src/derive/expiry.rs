@@ -15,17 +15,23 @@ const CHUNKS_A_STEP: u32 = 2000;
 /// Past the limit on size, this share of it is freed, so that samples expire in batches.
 const FREED_SHARE: f64 = 0.01;
 
-/// Samples expire past either limit, in the order of their arrival.
+/// Samples expire past any limit, in the order of their arrival.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Keep {
     /// Of the daemon's running time, so that neither a clock jump nor a month switched off expires anything.
     pub age: Option<Duration>,
     pub bytes: Option<u64>,
+    /// On a disk with less room than this, samples older than [`Keep::LEAST_AGE`] expire too.
+    pub room_bytes: Option<u64>,
 }
 
 impl Keep {
     /// Holds when neither limit is set. It leaves room for a migration's copy and for a backup.
     const USUAL_DISK_PERCENT: f64 = 25.0;
+    /// Likewise. Other files can fill a disk long before samples have taken their share.
+    const USUAL_ROOM_BYTES: u64 = 1 << 30;
+    /// A disk that something else has filled for a while must not cost the latest samples.
+    const LEAST_AGE: Duration = Duration::from_secs(30 * 86_400);
     /// More days than this mean for ever.
     const MOST_DAYS: f64 = 1e6;
 
@@ -38,6 +44,8 @@ impl Keep {
             bytes: percent
                 .zip(store.disk_bytes())
                 .map(|(percent, disk)| (disk as f64 * percent / 100.0) as u64),
+            room_bytes: (retention.sample_days.is_none() && retention.sample_disk_percent.is_none())
+                .then_some(Keep::USUAL_ROOM_BYTES),
         }
     }
 }
@@ -55,8 +63,7 @@ pub struct Expired {
 pub async fn expire(store: &Store, keep: Keep) -> Result<Expired> {
     let mut total = Expired::default();
     if let Some(age) = keep.age {
-        let arrived_before = RunSeconds(store.run_time().await?.0 - age.as_secs() as i64);
-        expire_oldest(store, arrived_before, u64::MAX, &mut total).await?;
+        expire_oldest(store, run_time_ago(store, age).await?, u64::MAX, &mut total).await?;
     }
     if let Some(limit) = keep.bytes {
         let over = store.sample_bytes().await?.saturating_sub(limit);
@@ -65,11 +72,21 @@ pub async fn expire(store: &Store, keep: Keep) -> Result<Expired> {
             expire_oldest(store, RunSeconds(i64::MAX), wanted, &mut total).await?;
         }
     }
+    if let Some((least, room)) = keep.room_bytes.zip(store.room_bytes().await?)
+        && room < least
+    {
+        let wanted = total.bytes.saturating_add(least - room);
+        expire_oldest(store, run_time_ago(store, Keep::LEAST_AGE).await?, wanted, &mut total).await?;
+    }
     if let Some(span) = &total.span {
         let (from, to) = (timestamp(span.start), timestamp(span.end));
         tracing::info!(minutes = total.minutes, bytes = total.bytes, %from, %to, "samples expired; their results stay");
     }
     Ok(total)
+}
+
+async fn run_time_ago(store: &Store, age: Duration) -> Result<RunSeconds> {
+    Ok(RunSeconds(store.run_time().await?.0 - age.as_secs() as i64))
 }
 
 /// Goes on until `total` has `wanted_bytes`, or nothing more can expire.

@@ -76,7 +76,7 @@ async fn what_is_left_at_the_ends(store: &Store, device: DeviceId, span: &Range<
             let mut samples = store.unpack(device, &chunk).await;
             samples.retain(|sample| !span.contains(&sample.t));
             if !samples.is_empty() {
-                update.set_samples(minute, &samples, 0)?;
+                update.set_samples(minute, &samples, 0);
             }
         }
     }

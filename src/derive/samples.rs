@@ -1,12 +1,13 @@
 //! Adds samples to a device's chunks, and computes again the windows that they reach.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::RangeInclusive;
 
 use anyhow::Result;
 use steady_core::domain::ids::{DeviceId, SubjectId};
-use steady_core::domain::sample::Sample;
-use steady_core::domain::time::UnixMinute;
+use steady_core::domain::sample::{Sample, by_minute, time_span};
+use steady_core::domain::time::{Micros, UnixMinute};
 use steady_core::motion::merge::{Dropped, SampleMinutes, Skipped};
 use steady_core::motion::window::{HOP, REACH_AHEAD, REACH_BACK};
 use steady_core::signal::resample::rate_hz;
@@ -63,47 +64,37 @@ pub(super) struct Addition {
 }
 
 /// The samples of up to [`PAGE_MINUTES`] neighbouring minutes, in order of arrival.
-struct Page {
+struct Page<'a> {
     last: UnixMinute,
-    samples: Vec<Sample>,
-}
-
-fn by_minute(samples: &[Sample]) -> impl Iterator<Item = (UnixMinute, &[Sample])> {
-    let mut rest = samples;
-    std::iter::from_fn(move || {
-        let minute = UnixMinute::of(rest.first()?.t);
-        let span = minute.start()..minute.end();
-        let length = rest.iter().take_while(|sample| span.contains(&sample.t)).count();
-        Some((minute, rest.split_off(..length)?))
-    })
+    samples: Cow<'a, [Sample]>,
 }
 
 /// By first minute. Only one page's stored samples need be in memory at a time.
-fn pages(arriving: &[Sample]) -> BTreeMap<UnixMinute, Page> {
-    let runs: Vec<(UnixMinute, &[Sample])> = by_minute(arriving).collect();
+fn pages(arriving: &[Sample]) -> BTreeMap<UnixMinute, Page<'_>> {
+    let runs = by_minute(arriving);
     let mut pages: BTreeMap<UnixMinute, Page> = BTreeMap::new();
     for minute in runs.iter().map(|(minute, _)| *minute).collect::<BTreeSet<_>>() {
         match pages.iter_mut().next_back() {
             Some((first, page)) if minute == page.last + 1 && minute < *first + PAGE_MINUTES => {
                 page.last = minute
             }
-            _ => drop(pages.insert(minute, Page { last: minute, samples: Vec::new() })),
+            _ => drop(pages.insert(minute, Page { last: minute, samples: Cow::default() })),
         }
     }
+    let is_one_page = pages.len() == 1;
     for (minute, samples) in runs {
-        if let Some((_, page)) = pages.range_mut(..=minute).next_back() {
-            page.samples.extend_from_slice(samples);
+        match pages.range_mut(..=minute).next_back() {
+            Some((_, page)) if is_one_page => page.samples = arriving.into(),
+            Some((_, page)) => page.samples.to_mut().extend_from_slice(samples),
+            None => unreachable!("each minute has a page"),
         }
     }
     pages
 }
 
-/// The minutes whose windows can depend on these samples, of which there is at least one.
-fn reached_by(samples: &[Sample]) -> RangeInclusive<UnixMinute> {
-    let times = || samples.iter().map(|sample| sample.t);
-    let earliest = times().min().unwrap_or_default();
-    let latest = times().max().unwrap_or_default();
-    UnixMinute::of(earliest - REACH_AHEAD + HOP)..=UnixMinute::of(latest + REACH_BACK)
+/// The minutes whose windows can depend on samples in this span.
+fn reached_by(span: &RangeInclusive<Micros>) -> RangeInclusive<UnixMinute> {
+    UnixMinute::of(span.start() - REACH_AHEAD + HOP)..=UnixMinute::of(span.end() + REACH_BACK)
 }
 
 impl Addition {
@@ -125,24 +116,35 @@ impl Addition {
         carrier: Carrier,
         scoring: &mut Scoring<'_>,
     ) -> Result<(Update, Added)> {
+        let mut newest = None;
         for (first, page) in pages(arriving) {
-            self.add_page(first, page, scoring).await?;
+            let Some(span) = time_span(&page.samples) else { continue };
+            newest = Some(*span.end());
+            self.add_page(first, page, reached_by(&span), scoring).await?;
         }
-        self.update.arrival = arrival(arriving, carrier, &self.added.dropped);
+        self.update.arrival = newest.map(|newest| arrival(arriving, newest, carrier, &self.added.dropped));
         Ok((self.update, self.added))
     }
 
-    async fn add_page(&mut self, first: UnixMinute, mut page: Page, scoring: &mut Scoring<'_>) -> Result<()> {
+    async fn add_page(
+        &mut self,
+        first: UnixMinute,
+        mut page: Page<'_>,
+        reached: RangeInclusive<UnixMinute>,
+        scoring: &mut Scoring<'_>,
+    ) -> Result<()> {
         let store = scoring.store;
-        let reached = reached_by(&page.samples);
+
         let marks = store.minute_marks(self.device, reached.clone(), u32::MAX).await?;
         let frozen: BTreeSet<UnixMinute> =
             marks.iter().filter(|mark| mark.frozen).map(|mark| mark.minute).collect();
         if !frozen.is_empty() {
-            for (minute, samples) in by_minute(&page.samples).filter(|(minute, _)| frozen.contains(minute)) {
+            for (minute, samples) in
+                by_minute(&page.samples).into_iter().filter(|(minute, _)| frozen.contains(minute))
+            {
                 self.added.expired.add(samples.len() as u64, minute.start()..minute.end());
             }
-            page.samples.retain(|sample| !frozen.contains(&UnixMinute::of(sample.t)));
+            page.samples.to_mut().retain(|sample| !frozen.contains(&UnixMinute::of(sample.t)));
         }
 
         self.near.0 = self.near.0.split_off(&(*reached.start() - 1));
@@ -153,7 +155,7 @@ impl Addition {
                 self.near.0.insert(chunk.minute, store.unpack(self.device, &chunk).await);
             }
         }
-        if !self.merge(first, &page)? {
+        if !self.merge(first, &page) {
             return Ok(());
         }
 
@@ -168,7 +170,7 @@ impl Addition {
     }
 
     /// Returns whether any minute changed.
-    fn merge(&mut self, first: UnixMinute, page: &Page) -> Result<bool> {
+    fn merge(&mut self, first: UnixMinute, page: &Page) -> bool {
         let counts_before: HashMap<UnixMinute, usize> =
             self.near.0.iter().map(|(minute, samples)| (*minute, samples.len())).collect();
         let conflicts_before = self.added.dropped.conflicting;
@@ -187,26 +189,26 @@ impl Addition {
                     *minute,
                     samples,
                     self.stored_bytes.get(minute).copied().unwrap_or(0),
-                )?;
+                );
                 has_changed = true;
             }
         }
-        Ok(has_changed)
+        has_changed
     }
 }
 
-fn arrival(arriving: &[Sample], carrier: Carrier, dropped: &Dropped) -> Option<Arrival> {
+fn arrival(arriving: &[Sample], newest: Micros, carrier: Carrier, dropped: &Dropped) -> Arrival {
     let mut latest = arriving[arriving.len().saturating_sub(RATE_SAMPLES)..].to_vec();
     Dropped::default().sort(&mut latest);
     let were_sent = carrier == Carrier::Messages;
     let counted = if were_sent { dropped } else { &Dropped::default() };
-    Some(Arrival {
-        newest: arriving.iter().map(|sample| sample.t).max()?,
+    Arrival {
+        newest,
         rate_hz: rate_hz(&latest),
         rate_is_rough: latest.len() < LEAST_RATE_SAMPLES,
         were_sent,
         repeats: counted.repeated,
         conflicts: counted.conflicting + counted.overlapping.samples,
         overlapped: counted.overlapping.samples > 0,
-    })
+    }
 }

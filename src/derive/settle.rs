@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use anyhow::{Context, Result};
+use steady_core::blob::entry::JournalEntry;
 use steady_core::domain::device::Device;
 use steady_core::domain::ids::DeviceId;
 use steady_core::domain::sample::Sample;
@@ -18,8 +19,7 @@ use steady_core::wire::record::Record;
 
 use super::samples::{Added, Addition, Carrier};
 use super::scoring::Scoring;
-use crate::store::SpanKind;
-use crate::store::{self, Held, JournalEntry, JournalRows, Shard, Store, Update};
+use crate::store::{self, Held, JournalRows, Shard, SpanKind, Store, Update};
 
 /// One step settles about this much of the journal.
 const STEP_BYTES: usize = 8 << 20;
@@ -104,7 +104,7 @@ pub async fn release_held(store: &Store, now: Micros) -> Result<()> {
     Ok(())
 }
 
-/// Stores a part of a file, in the file's order.
+/// Stores a part of a file, in the file's order. It is durable after [`Store::sync`].
 pub async fn import(store: &Store, device: &Device, samples: &[Sample]) -> Result<Added> {
     let _lock = store.lock_derived().await?;
     store.device_by_id(device.id).await?.context("the subject has been erased")?;

@@ -1,6 +1,6 @@
 //! Storing recordings and steps from files.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -10,9 +10,9 @@ use steady_core::domain::dated::Dated;
 use steady_core::domain::device::{Device, Fitting};
 use steady_core::domain::ids::DeviceName;
 use steady_core::domain::placement::PartialPlacement;
-use steady_core::domain::sample::Sample;
+use steady_core::domain::sample::{Sample, by_minute, time_span};
 use steady_core::domain::subject::Profile;
-use steady_core::domain::time::{DAY, Micros, TIMES, UnixMinute, timestamp};
+use steady_core::domain::time::{DAY, Micros, TIMES, timestamp};
 use steady_core::files::recording::{Hints, Logger};
 use steady_core::wire::record::Record;
 use steady_core::wire::topic::check_id;
@@ -63,6 +63,8 @@ pub struct Outcome {
 struct Piece {
     logger: Logger,
     samples: Vec<Sample>,
+    /// Of the samples.
+    span: Option<RangeInclusive<Micros>>,
     idle: Vec<Range<Micros>>,
 }
 
@@ -91,7 +93,7 @@ impl Import<'_> {
         // The logger of the last piece, and its place in the outcome.
         let mut current: Option<(Logger, usize)> = None;
         while let Some(found) = pieces.recv().await {
-            let Piece { logger, samples, idle } = match found {
+            let Piece { logger, samples, span, idle } = match found {
                 Found::Samples(piece) => piece,
                 Found::Steps(piece) => {
                     self.store.in_turn(self.store_steps(piece, &mut outcome)).await?;
@@ -113,8 +115,9 @@ impl Import<'_> {
             if !idle.is_empty() {
                 derive::import_idle(self.store, outcome.devices[index].device.id, idle).await?;
             }
-            self.store.in_turn(self.store_piece(&mut outcome.devices[index], samples)).await?;
+            self.store.in_turn(self.store_piece(&mut outcome.devices[index], samples, span)).await?;
         }
+        self.store.sync().await?;
         outcome.failures = reading.await.context("reading failed")?;
         Ok(outcome)
     }
@@ -128,18 +131,26 @@ impl Import<'_> {
         step_files::store(self.store, device, &calendar, piece.counts, &mut outcome.steps).await
     }
 
-    async fn store_piece(&self, imported: &mut Imported, mut samples: Vec<Sample>) -> Result<()> {
+    async fn store_piece(
+        &self,
+        imported: &mut Imported,
+        mut samples: Vec<Sample>,
+        span: Option<RangeInclusive<Micros>>,
+    ) -> Result<()> {
         let now = system::now();
-        let ahead: Vec<Sample> =
-            samples.extract_if(.., |sample| held_until(sample.t, now).is_some()).collect();
+        let is_ahead = |t: Micros| held_until(t, now).is_some();
+        let mut ahead = Vec::new();
+        if span.is_some_and(|span| is_ahead(*span.end())) {
+            ahead.extend(samples.extract_if(.., |sample| is_ahead(sample.t)));
+        }
         imported.added.extend(derive::import(self.store, &imported.device, &samples).await?);
         if ahead.is_empty() {
             return Ok(());
         }
         let mut batch = Batch::default();
-        for minute in ahead.chunk_by(|a, b| UnixMinute::of(a.t) == UnixMinute::of(b.t)) {
-            let due = held_until(UnixMinute::of(minute[0].t).end(), now).unwrap_or(now);
-            batch.hold(Held { device: imported.device.id, due, record: Record::Accel(minute.to_vec()) });
+        for (minute, samples) in by_minute(&ahead) {
+            let due = held_until(minute.end(), now).unwrap_or(now);
+            batch.hold(Held { device: imported.device.id, due, record: Record::Accel(samples.to_vec()) });
         }
         imported.held += ahead.len() as u64;
         self.store.commit(&batch).await
@@ -246,15 +257,16 @@ fn read(mut file: RecordingFile, path: &Path, pieces: &mpsc::Sender<Found>) -> R
             more = file.read(&mut samples)?;
         }
         let plausible = TIMES.start..system::now() + MOST_AHEAD;
+        let span = time_span(&samples);
         ensure!(
-            samples.iter().all(|sample| plausible.contains(&sample.t)),
+            span.iter().all(|span| plausible.contains(span.start()) && plausible.contains(span.end())),
             "{}: it has times before the year 2000 or in the future; check the sensor's clock and this machine's",
             path.display()
         );
         let mut idle = file.take_idle_spans();
         idle.retain(|span| plausible.contains(&span.start) && plausible.contains(&span.end));
         if !samples.is_empty() || !idle.is_empty() {
-            pieces.blocking_send(Found::Samples(Piece { logger: file.logger(), samples, idle })).ok();
+            pieces.blocking_send(Found::Samples(Piece { logger: file.logger(), samples, span, idle })).ok();
         }
     }
     Ok(())

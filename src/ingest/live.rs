@@ -12,7 +12,7 @@ use steady_core::domain::device::Device;
 use steady_core::domain::device::Fitting;
 use steady_core::domain::ids::DeviceId;
 use steady_core::domain::ids::SubjectId;
-use steady_core::domain::sample::Sample;
+use steady_core::domain::sample::{Sample, by_minute};
 use steady_core::domain::time::CLOCK_TOLERANCE;
 use steady_core::domain::time::UnixMinute;
 use steady_core::domain::time::{MINUTE, Micros, SECOND};
@@ -114,15 +114,9 @@ impl LiveDevice {
 
     /// How many minutes the samples lie in, apart from the one that the last message ended in.
     pub(super) fn new_minutes(&self, samples: &[Sample]) -> usize {
-        let Some(first) = samples.first() else { return 0 };
-        let minute = UnixMinute::of(first.t);
+        let minutes: BTreeSet<UnixMinute> =
+            by_minute(samples).into_iter().map(|(minute, _)| minute).collect();
         let previous = &mut lock(&self.state).last_minute;
-        let span = minute.start()..minute.end();
-        if samples.iter().all(|sample| span.contains(&sample.t)) {
-            return usize::from(previous.replace(minute) != Some(minute));
-        }
-        let runs = samples.chunk_by(|a, b| UnixMinute::of(a.t) == UnixMinute::of(b.t));
-        let minutes: BTreeSet<UnixMinute> = runs.map(|run| UnixMinute::of(run[0].t)).collect();
         let previous = std::mem::replace(previous, minutes.last().copied());
         minutes.iter().filter(|&&minute| Some(minute) != previous).count()
     }

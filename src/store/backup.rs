@@ -25,6 +25,11 @@ pub enum Contents {
 pub async fn back_up(dir: &Path, to: &Path, contents: Contents) -> Result<()> {
     let from = existing_database(dir)?;
     ensure!(!to.exists(), "{} exists already; choose another name", to.display());
+    ensure!(
+        !to.as_os_str().as_encoded_bytes().ends_with(b"/"),
+        "there is no folder {}; make it first, or name a file",
+        to.display()
+    );
     checked_copy(&from, parent(to), contents).await?.persist(to)?;
     Ok(File::open(parent(to))?.sync_all()?)
 }

@@ -8,13 +8,13 @@ use steady_core::domain::ids::DeviceId;
 use steady_core::wire::record::{Reason, Record};
 
 use super::checks::{self, Recording};
-use super::codec::entry;
 use super::database::Store;
 use super::held::{self, Held, HeldRow};
 use super::journal::{self, Shard};
 use super::refusals::{self, Refused};
 use super::sql::to_json;
 use super::{activity, events};
+use steady_core::blob::entry;
 
 #[derive(Default)]
 pub struct Batch {

@@ -7,9 +7,9 @@ use steady_core::domain::ids::DeviceId;
 use steady_core::domain::sample::Sample;
 use steady_core::domain::time::{Micros, UnixMinute};
 
-use super::codec;
 use super::damage::Damaged;
 use super::database::Store;
+use steady_core::blob;
 
 /// Chunks are read this many at a time.
 pub const PAGE_MINUTES: i64 = 60;
@@ -40,7 +40,7 @@ impl Store {
         let mut chunks = Vec::with_capacity(rows.len());
         for (minute, body, checksum) in rows {
             let minute = UnixMinute(minute);
-            if checksum == Some(codec::checksum(&body).into()) {
+            if checksum == Some(blob::checksum(&body).into()) {
                 chunks.push(Chunk { minute, body });
             } else {
                 self.set_aside(Damaged::Chunks { device, minute }, &body).await;
@@ -51,7 +51,7 @@ impl Store {
 
     /// A chunk that was damaged before it had a checksum is found out here, and gives no samples.
     pub async fn unpack(&self, device: DeviceId, chunk: &Chunk) -> Vec<Sample> {
-        let unpacked = codec::chunk::unpack(chunk.minute, &chunk.body).ok();
+        let unpacked = blob::chunk::unpack(chunk.minute, &chunk.body).ok();
         if unpacked.is_none() {
             self.set_aside(Damaged::Chunks { device, minute: chunk.minute }, &chunk.body).await;
         }

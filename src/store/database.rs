@@ -128,6 +128,13 @@ impl Store {
         rustix::fs::statvfs(self.dir()).ok().map(|disk| disk.f_bavail * disk.f_frsize)
     }
 
+    /// What can still be stored: the disk's free space, and the file's own.
+    pub async fn room_bytes(&self) -> Result<Option<u64>> {
+        let query = "SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size";
+        let within: u64 = sqlx::query_scalar(query).fetch_one(&self.readers).await?;
+        Ok(self.free_bytes().map(|free| free + within))
+    }
+
     pub fn disk_bytes(&self) -> Option<u64> {
         rustix::fs::statvfs(self.dir())
             .ok()

@@ -12,9 +12,10 @@ use steady_core::rollup::minute::Minute;
 
 use super::damage::Damaged;
 use super::database::Store;
+use super::outbox;
 use super::sql::to_json;
 use super::stale::{self, StaleHour};
-use super::{codec, outbox};
+use steady_core::blob;
 
 #[derive(Clone, Debug)]
 pub struct DeviceDay {
@@ -37,9 +38,9 @@ pub struct RolledUp {
 
 impl RolledUp {
     /// With no `day`, what is stored for the date is deleted.
-    pub fn new(device: DeviceId, date: Date, day: Option<&Day>, timeline: &[Minute]) -> Result<RolledUp> {
-        let timeline = (!timeline.is_empty()).then(|| codec::timeline::pack(timeline)).transpose()?;
-        Ok(RolledUp {
+    pub fn new(device: DeviceId, date: Date, day: Option<&Day>, timeline: &[Minute]) -> RolledUp {
+        let timeline = (!timeline.is_empty()).then(|| blob::timeline::pack(timeline));
+        RolledUp {
             device,
             date,
             summary: day.map(to_json),
@@ -47,7 +48,7 @@ impl RolledUp {
             forward_from: None,
             changes_weeks: false,
             open_until: None,
-        })
+        }
     }
 }
 
@@ -100,7 +101,7 @@ impl Store {
         let mut timelines = Vec::with_capacity(rows.len());
         for (date, body) in rows {
             let date = date.parse()?;
-            match codec::timeline::unpack(&body) {
+            match blob::timeline::unpack(&body) {
                 Ok(minutes) => timelines.push((date, minutes)),
                 Err(_) => self.set_aside(Damaged::Days { device, date }, &body).await,
             }

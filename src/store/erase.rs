@@ -1,11 +1,14 @@
 //! Removing a person from the file.
 
+use std::path::Path;
+
 use anyhow::{Context, Result, ensure};
 use steady_core::domain::ids::DeviceId;
 use steady_core::domain::subject::Subject;
 
 use super::database::Store;
-use super::restore::note_ended;
+use super::folder::FILE;
+use super::restore::{note_ended, replaced_databases};
 use super::subjects::name_hash;
 use super::{journal, meta};
 
@@ -38,6 +41,17 @@ impl Store {
         meta::announce(tx).await
     }
 
+    /// Erases the subject from each database that a restore has set aside. Those stay, since they may be all
+    /// that holds some of the others' data.
+    pub async fn erase_from_replaced(&self, name: &str) -> Result<()> {
+        for database in replaced_databases(self.dir())? {
+            erase_from(&database, name).await.with_context(|| {
+                format!("{} may still hold their data; delete it, or move it elsewhere", database.display())
+            })?;
+        }
+        Ok(())
+    }
+
     pub async fn was_erased(&self, name: &str) -> Result<bool> {
         let query = sqlx::query("SELECT 1 FROM erased WHERE name_hash = ?").bind(name_hash(name));
         Ok(query.fetch_optional(&self.readers).await?.is_some())
@@ -57,4 +71,20 @@ impl Store {
         ensure!(!busy, AGAIN);
         Ok(())
     }
+}
+
+async fn erase_from(database: &Path, name: &str) -> Result<()> {
+    // A store is opened by its folder. SQLite follows the link, and finds the file's own WAL.
+    let folder = tempfile::tempdir_in(crate::platform::files::parent(database))?;
+    std::os::unix::fs::symlink(database.canonicalize()?, folder.path().join(FILE))?;
+    let store = Store::open(folder.path()).await?;
+    let erasing = async {
+        if let Some(subject) = store.find_subject(name).await? {
+            store.erase(&subject).await?;
+        }
+        store.scrub().await
+    };
+    let outcome = erasing.await;
+    store.close().await;
+    outcome
 }

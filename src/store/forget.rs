@@ -14,7 +14,7 @@ use super::database::Store;
 use super::days::date_bounds;
 use super::meta;
 use super::stale::{self, Scope};
-use super::update::{Update, run_seconds};
+use super::update::{self, Update, run_seconds};
 
 /// What is to go.
 pub struct Forgetting {
@@ -121,9 +121,7 @@ impl Store {
             }
         }
         let run_seconds = run_seconds(&mut tx).await?;
-        for edge in edges {
-            edge.write(&mut tx, run_seconds).await?;
-        }
+        update::write(&mut tx, edges, run_seconds).await?;
         for &device in &forgetting.devices {
             for recount in RECOUNT {
                 forgetting.of_device(recount, device).execute(&mut *tx).await?;

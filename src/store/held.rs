@@ -9,10 +9,10 @@ use steady_core::domain::ids::DeviceId;
 use steady_core::domain::time::Micros;
 use steady_core::wire::record::Record;
 
-use super::codec::entry::{self, JournalEntry};
 use super::damage::Damaged;
 use super::database::Store;
 use super::sql::{from_json, to_json};
+use steady_core::blob::entry::{self, JournalEntry};
 
 /// Begins a record of samples. Any other is JSON.
 const SAMPLES_MARK: u8 = b'[';

@@ -32,8 +32,8 @@ pub enum Key {
     Subscriptions,
     /// The discovery topics that Home Assistant's broker may be retaining.
     Announced,
-    /// Rises with each [`Store::test_write`].
-    TestWrites,
+    /// Rises with each [`Store::sync`].
+    Syncs,
     /// The recipe of the build that last ran here, with the built-in models.
     WindowsVersion,
     RollUpVersion,
@@ -54,7 +54,7 @@ impl Key {
             Key::ProgressionModel => "ProgressionModel",
             Key::Subscriptions => "Subscriptions",
             Key::Announced => "Announced",
-            Key::TestWrites => "TestWrites",
+            Key::Syncs => "TestWrites",
             Key::WindowsVersion => "WindowsVersion",
             Key::RollUpVersion => "RollUpVersion",
         }
@@ -118,8 +118,9 @@ impl Store {
         Ok(tx.commit().await?)
     }
 
-    pub async fn test_write(&self) -> Result<()> {
-        self.raise(Key::TestWrites, 1).await
+    /// Writes and syncs, which makes every earlier commit durable, and shows that the disk takes writes.
+    pub async fn sync(&self) -> Result<()> {
+        self.raise(Key::Syncs, 1).await
     }
 
     pub(super) async fn raise(&self, key: Key, amount: i64) -> Result<()> {

@@ -9,10 +9,10 @@ use steady_core::domain::time::UnixMinute;
 use steady_core::measures::{Recipe, Recipes};
 use steady_core::rollup::minute::Windows;
 
-use super::codec;
 use super::damage::Damaged;
 use super::database::Store;
 use super::sql::{from_json, to_json};
+use steady_core::blob;
 
 /// A stored minute, without its windows.
 #[derive(Clone, Copy, Debug)]
@@ -54,7 +54,7 @@ impl Store {
         for row in query.fetch_all(&self.readers).await? {
             let minute = UnixMinute(row.try_get(0)?);
             let body: &[u8] = row.try_get(2)?;
-            match codec::windows::unpack(minute, body) {
+            match blob::windows::unpack(minute, body) {
                 Ok(results) => found.push(Windows { minute, recipe: RecipeId(row.try_get(1)?), results }),
                 Err(_) => self.set_aside(Damaged::Minutes { device, minute }, body).await,
             }

@@ -6,7 +6,7 @@ use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use sqlx::Connection;
+use sqlx::{Connection, SqliteConnection};
 use steady_core::digest;
 
 use super::accounts::Invitation;
@@ -15,16 +15,21 @@ use super::folder::{FILE, beside, open_own};
 use super::locks::{FolderLock, InUse};
 use super::meta::{self, Key};
 use super::sql;
+use super::subjects::name_hash;
 use crate::platform::files::give_to_owner_of;
 
 /// A digest a line. It lies outside the database, which may be unreadable when a restore is needed.
 const ENDED_FILE: &str = "ended-secrets";
+
+const REPLACED_PREFIX: &str = "replaced-";
 
 pub struct Restored {
     /// The new name of the database that was there.
     pub replaced: Option<PathBuf>,
     /// The users, tokens and devices whose secret in the backup has been ended since.
     pub ended: Vec<String>,
+    /// Those in the backup who have been erased since.
+    pub erased: Vec<String>,
 }
 
 /// Takes the stored hashes of secrets that must never work again.
@@ -49,7 +54,9 @@ pub async fn restore(backup: &Path, dir: &Path, stamp: &str) -> Result<Restored>
     let _no_command = InUse::alone(dir)?;
     let copy = checked_copy(backup, dir, Contents::Everything).await?;
     let ended = end_secrets(copy.path(), dir).await?;
-    let mut names = (0..).map(|n| dir.join(format!("replaced-{stamp}-{n}.db")));
+    // The database in place may be unreadable, which is often why it is being replaced.
+    let erased = erased_since(copy.path(), &dir.join(FILE)).await.unwrap_or_default();
+    let mut names = (0..).map(|n| dir.join(format!("{REPLACED_PREFIX}{stamp}-{n}.db")));
     let replaced = names.find(|path| !path.exists()).unwrap_or_default();
     let had_data = dir.join(FILE).metadata()?.len() > 0;
     // The main file goes first: without it, a WAL left by a crash here is applied to nothing.
@@ -64,7 +71,38 @@ pub async fn restore(backup: &Path, dir: &Path, stamp: &str) -> Result<Restored>
     give_to_owner_of(dir, copy.path())?;
     copy.persist(dir.join(FILE))?;
     File::open(dir)?.sync_all()?;
-    Ok(Restored { replaced: had_data.then_some(replaced), ended })
+    Ok(Restored { replaced: had_data.then_some(replaced), ended, erased })
+}
+
+/// The databases that restores have set aside in a folder.
+pub(super) fn replaced_databases(dir: &Path) -> Result<Vec<PathBuf>> {
+    let mut found = Vec::new();
+    for entry in fs::read_dir(dir)? {
+        let entry = entry?;
+        if entry
+            .file_name()
+            .to_str()
+            .is_some_and(|name| name.starts_with(REPLACED_PREFIX) && name.ends_with(".db"))
+        {
+            found.push(entry.path());
+        }
+    }
+    Ok(found)
+}
+
+async fn erased_since(copy: &Path, present: &Path) -> Result<Vec<String>> {
+    let barred = texts(present, "SELECT name_hash FROM erased").await?;
+    let mut names = texts(copy, "SELECT name FROM subjects").await?;
+    names.retain(|name| barred.contains(&name_hash(name)));
+    Ok(names)
+}
+
+/// It only reads, and so leaves a damaged file as it was.
+async fn texts(database: &Path, query: &'static str) -> Result<Vec<String>> {
+    let mut connection = SqliteConnection::connect_with(&sql::options(database).read_only(true)).await?;
+    let found = sqlx::query_scalar(query).fetch_all(&mut connection).await;
+    connection.close().await?;
+    Ok(found?)
 }
 
 /// The copy may be of any format, so this keeps to the columns that all have.

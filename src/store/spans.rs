@@ -5,7 +5,7 @@ use std::ops::Range;
 use anyhow::Result;
 use sqlx::SqliteConnection;
 use steady_core::domain::ids::DeviceId;
-use steady_core::domain::time::{HOUR, Micros, UnixMinute};
+use steady_core::domain::time::{HOUR, Micros, UnixHour};
 
 use super::database::Store;
 use super::stale;
@@ -27,8 +27,8 @@ pub(super) async fn insert(
 ) -> Result<()> {
     let query = sqlx::query("INSERT OR IGNORE INTO spans (device, kind, t, until) VALUES (?, ?, ?, ?)");
     query.bind(device.0).bind(<&str>::from(kind)).bind(span.start).bind(span.end).execute(&mut *tx).await?;
-    stale::mark_minutes(tx, device, span.clone().step_by(HOUR as usize).chain([span.end]).map(UnixMinute::of))
-        .await
+    let times = span.clone().step_by(HOUR as usize).chain([span.end]);
+    stale::mark_derived_hours(tx, &times.map(|t| (device, UnixHour::of(t))).collect()).await
 }
 
 impl Store {

@@ -71,16 +71,14 @@ pub(super) async fn mark_times(tx: &mut SqliteConnection, device: DeviceId, time
 }
 
 /// For a change made under the derive lock. An hour that is marked already costs no write.
-pub(super) async fn mark_minutes(
+pub(super) async fn mark_derived_hours(
     tx: &mut SqliteConnection,
-    device: DeviceId,
-    minutes: impl Iterator<Item = UnixMinute>,
+    hours: &BTreeSet<(DeviceId, UnixHour)>,
 ) -> Result<()> {
-    let hours: BTreeSet<i64> = minutes.map(|minute| UnixHour::of(minute.start()).0).collect();
     if !hours.is_empty() {
-        let query =
-            sqlx::query("INSERT OR IGNORE INTO stale_hours (device, hour) SELECT ?, value FROM json_each(?)");
-        query.bind(device.0).bind(to_json(&hours)).execute(tx).await?;
+        let rows: Vec<[i64; 2]> = hours.iter().map(|(device, hour)| [device.0, hour.0]).collect();
+        let query = "INSERT OR IGNORE INTO stale_hours (device, hour) SELECT value ->> 0, value ->> 1 FROM json_each(?)";
+        sqlx::query(query).bind(to_json(&rows)).execute(tx).await?;
     }
     Ok(())
 }

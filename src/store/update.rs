@@ -1,17 +1,17 @@
 //! Changes to a device's chunks and windows. They are packed beforehand, so that the transaction
 //! only writes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
+use std::slice;
 
 use anyhow::Result;
 use sqlx::{AssertSqlSafe, SqliteConnection};
 use steady_core::domain::ids::{DeviceId, RecipeId};
 use steady_core::domain::sample::Sample;
-use steady_core::domain::time::{Micros, UnixMinute};
+use steady_core::domain::time::{Micros, UnixHour, UnixMinute};
 use steady_core::rollup::minute::Windows;
 
-use super::codec;
 use super::database::Store;
 use super::devices::latest_credible;
 use super::held::{self, Held};
@@ -21,6 +21,7 @@ use super::spans::{self, SpanKind};
 use super::sql::{placeholders, statements, to_json};
 use super::stale::{self, Rescore};
 use crate::platform::system;
+use steady_core::blob;
 
 pub struct Update {
     device: DeviceId,
@@ -64,91 +65,115 @@ impl Update {
     }
 
     /// `replaced_bytes` is the size of the minute's present chunk.
-    pub fn set_samples(
-        &mut self,
-        minute: UnixMinute,
-        samples: &[Sample],
-        replaced_bytes: usize,
-    ) -> Result<()> {
-        let body = codec::chunk::pack(minute, samples)?;
+    pub fn set_samples(&mut self, minute: UnixMinute, samples: &[Sample], replaced_bytes: usize) {
+        let body = blob::chunk::pack(minute, samples);
         self.added_bytes += body.len() as i64 - replaced_bytes as i64;
         self.chunks.push((minute, body));
-        Ok(())
     }
 
     pub fn set_windows(&mut self, windows: &Windows) {
         let Windows { minute, recipe, results } = windows;
-        let packed = || PackedMinute { recipe: *recipe, windows: codec::windows::pack(results) };
+        let packed = || PackedMinute { recipe: *recipe, windows: blob::windows::pack(results) };
         self.minutes.insert(*minute, (!results.is_empty()).then(packed));
     }
+}
 
-    /// `run_seconds` dates the chunks, for their expiry.
-    pub(super) async fn write(&self, tx: &mut SqliteConnection, run_seconds: i64) -> Result<()> {
-        let device = self.device.0;
-        for rows in statements(&self.chunks) {
-            let mut query = sqlx::query(AssertSqlSafe(format!(
-                "INSERT INTO chunks (device, minute, arrived, body, checksum) VALUES {}
-                 ON CONFLICT DO UPDATE SET arrived = excluded.arrived, body = excluded.body, checksum = excluded.checksum",
-                placeholders(rows.len(), 5)
-            )));
-            for (minute, body) in rows {
-                query = query
-                    .bind(device)
-                    .bind(minute.0)
-                    .bind(run_seconds)
-                    .bind(body)
-                    .bind(codec::checksum(body));
-            }
-            query.execute(&mut *tx).await?;
+/// A statement costs far more than a row, so each serves all the updates. `run_seconds` dates the chunks, for
+/// their expiry.
+pub(super) async fn write(tx: &mut SqliteConnection, updates: &[Update], run_seconds: i64) -> Result<()> {
+    write_chunks(tx, updates, run_seconds).await?;
+    write_minutes(tx, updates).await?;
+    for update in updates {
+        for (kind, span) in &update.spans {
+            spans::insert(tx, update.device, *kind, span).await?;
         }
-        let filled: Vec<_> =
-            self.minutes.iter().filter_map(|(minute, packed)| Some((minute, packed.as_ref()?))).collect();
-        for rows in statements(&filled) {
-            let mut query = sqlx::query(AssertSqlSafe(format!(
-                "INSERT INTO minutes (device, minute, recipe, windows) VALUES {}
-                 ON CONFLICT DO UPDATE SET recipe = excluded.recipe, windows = excluded.windows",
-                placeholders(rows.len(), 4)
-            )));
-            for (minute, packed) in rows {
-                query = query.bind(device).bind(minute.0).bind(packed.recipe.0).bind(&packed.windows);
-            }
-            query.execute(&mut *tx).await?;
-        }
-        let emptied: Vec<i64> =
-            self.minutes.iter().filter(|(_, packed)| packed.is_none()).map(|(minute, _)| minute.0).collect();
-        if !emptied.is_empty() {
-            let query = sqlx::query(
-                "DELETE FROM minutes WHERE device = ? AND minute IN (SELECT value FROM json_each(?))",
-            );
-            query.bind(device).bind(to_json(&emptied)).execute(&mut *tx).await?;
-        }
-        stale::mark_minutes(tx, self.device, self.minutes.keys().copied()).await?;
-        for (kind, span) in &self.spans {
-            spans::insert(tx, self.device, *kind, span).await?;
-        }
-        let Some(arrival) = &self.arrival else { return Ok(()) };
-        let query = "UPDATE devices SET
-                         last_data = iif(last_data BETWEEN ?2 AND ?3, last_data, ?2),
-                         last_sample = iif(last_sample BETWEEN ?2 AND ?3, last_sample, ?2),
-                         rate_hz = iif(?5, coalesce(rate_hz, ?4), coalesce(?4, rate_hz)),
-                         is_sender = is_sender OR ?6, repeats = repeats + ?7, conflicts = conflicts + ?8,
-                         overlapped_at = coalesce(?9, overlapped_at), sample_bytes = sample_bytes + ?10
-                     WHERE id = ?1";
-        sqlx::query(query)
-            .bind(device)
-            .bind(arrival.newest)
-            .bind(latest_credible())
-            .bind(arrival.rate_hz)
-            .bind(arrival.rate_is_rough)
-            .bind(arrival.were_sent)
-            .bind(arrival.repeats as i64)
-            .bind(arrival.conflicts as i64)
-            .bind(arrival.overlapped.then(system::now))
-            .bind(self.added_bytes)
-            .execute(tx)
-            .await?;
-        Ok(())
     }
+    write_arrivals(tx, updates).await
+}
+
+async fn write_chunks(tx: &mut SqliteConnection, updates: &[Update], run_seconds: i64) -> Result<()> {
+    let mut chunks = Vec::new();
+    for update in updates {
+        chunks.extend(update.chunks.iter().map(|(minute, body)| (update.device, minute, body)));
+    }
+    for rows in statements(&chunks) {
+        let mut query = sqlx::query(AssertSqlSafe(format!(
+            "INSERT INTO chunks (device, minute, arrived, body, checksum) VALUES {}
+             ON CONFLICT DO UPDATE SET arrived = excluded.arrived, body = excluded.body, checksum = excluded.checksum",
+            placeholders(rows.len(), 5)
+        )));
+        for &(device, minute, body) in rows {
+            query =
+                query.bind(device.0).bind(minute.0).bind(run_seconds).bind(body).bind(blob::checksum(body));
+        }
+        query.execute(&mut *tx).await?;
+    }
+    Ok(())
+}
+
+async fn write_minutes(tx: &mut SqliteConnection, updates: &[Update]) -> Result<()> {
+    let mut filled = Vec::new();
+    let mut emptied = Vec::new();
+    let mut hours = BTreeSet::new();
+    for Update { device, minutes, .. } in updates {
+        for (minute, packed) in minutes {
+            match packed {
+                Some(packed) => filled.push((device, minute, packed)),
+                None => emptied.push([device.0, minute.0]),
+            }
+            hours.insert((*device, UnixHour::of(minute.start())));
+        }
+    }
+    for rows in statements(&filled) {
+        let mut query = sqlx::query(AssertSqlSafe(format!(
+            "INSERT INTO minutes (device, minute, recipe, windows) VALUES {}
+             ON CONFLICT DO UPDATE SET recipe = excluded.recipe, windows = excluded.windows",
+            placeholders(rows.len(), 4)
+        )));
+        for (device, minute, packed) in rows {
+            query = query.bind(device.0).bind(minute.0).bind(packed.recipe.0).bind(&packed.windows);
+        }
+        query.execute(&mut *tx).await?;
+    }
+    if !emptied.is_empty() {
+        let query = "DELETE FROM minutes WHERE (device, minute) IN (SELECT value ->> 0, value ->> 1 FROM json_each(?))";
+        sqlx::query(query).bind(to_json(&emptied)).execute(&mut *tx).await?;
+    }
+    stale::mark_derived_hours(tx, &hours).await
+}
+
+async fn write_arrivals(tx: &mut SqliteConnection, updates: &[Update]) -> Result<()> {
+    let arrivals: Vec<_> =
+        updates.iter().filter_map(|update| Some((update, update.arrival.as_ref()?))).collect();
+    for rows in statements(&arrivals) {
+        let mut query = sqlx::query(AssertSqlSafe(format!(
+            "WITH arrival (device, newest, credible, hz, is_rough, were_sent, repeated, conflicting, overlapped, bytes)
+                 AS (VALUES {})
+             UPDATE devices SET
+                 last_data = iif(last_data BETWEEN newest AND credible, last_data, newest),
+                 last_sample = iif(last_sample BETWEEN newest AND credible, last_sample, newest),
+                 rate_hz = iif(is_rough, coalesce(rate_hz, hz), coalesce(hz, rate_hz)),
+                 is_sender = is_sender OR were_sent, repeats = repeats + repeated, conflicts = conflicts + conflicting,
+                 overlapped_at = coalesce(overlapped, overlapped_at), sample_bytes = sample_bytes + bytes
+             FROM arrival WHERE id = device",
+            placeholders(rows.len(), 10)
+        )));
+        for (update, arrival) in rows {
+            query = query
+                .bind(update.device.0)
+                .bind(arrival.newest)
+                .bind(latest_credible())
+                .bind(arrival.rate_hz)
+                .bind(arrival.rate_is_rough)
+                .bind(arrival.were_sent)
+                .bind(arrival.repeats as i64)
+                .bind(arrival.conflicts as i64)
+                .bind(arrival.overlapped.then(system::now))
+                .bind(update.added_bytes);
+        }
+        query.execute(&mut *tx).await?;
+    }
+    Ok(())
 }
 
 pub(super) async fn run_seconds(tx: &mut SqliteConnection) -> Result<i64> {
@@ -168,20 +193,18 @@ impl Store {
         let delete = sqlx::query("DELETE FROM journal WHERE id BETWEEN ? AND ?");
         delete.bind(rows.ids.start()).bind(rows.ids.end()).execute(&mut *tx).await?;
         let run_seconds = run_seconds(&mut tx).await?;
-        for update in updates {
-            update.write(&mut tx, run_seconds).await?;
-        }
+        write(&mut tx, updates, run_seconds).await?;
         for record in postponed {
             held::insert(&mut tx, record).await?;
         }
         Ok(tx.commit().await?)
     }
 
-    /// These samples were never in the journal, so this is synced.
+    /// These samples were never in the journal. Before anyone is told that they are stored, call [`Store::sync`].
     pub async fn save_imported(&self, update: &Update) -> Result<()> {
-        let mut tx = self.write().await?;
+        let mut tx = self.write_unsynced().await?;
         let run_seconds = run_seconds(&mut tx).await?;
-        update.write(&mut tx, run_seconds).await?;
+        write(&mut tx, slice::from_ref(update), run_seconds).await?;
         Ok(tx.commit().await?)
     }
 
@@ -193,7 +216,7 @@ impl Store {
         done_from: Option<UnixMinute>,
     ) -> Result<()> {
         let mut tx = self.write_unsynced().await?;
-        update.write(&mut tx, 0).await?;
+        write(&mut tx, slice::from_ref(update), 0).await?;
         stale::advance(&mut tx, request, done_from).await?;
         Ok(tx.commit().await?)
     }
@@ -201,7 +224,7 @@ impl Store {
     /// Stores windows that have no samples behind them, for a demonstration.
     pub async fn save_frozen(&self, update: &Update) -> Result<()> {
         let mut tx = self.write().await?;
-        update.write(&mut tx, 0).await?;
+        write(&mut tx, slice::from_ref(update), 0).await?;
         let minutes: Vec<i64> = update.minutes.keys().map(|minute| minute.0).collect();
         let query = sqlx::query(
             "UPDATE minutes SET frozen = 1 WHERE device = ? AND minute IN (SELECT value FROM json_each(?))",

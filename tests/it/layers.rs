@@ -18,7 +18,7 @@ const PROGRAM: Crate = Crate { heading: "### The program\n", root: "src" };
 /// One file, without its comments and tests.
 struct Source {
     path: PathBuf,
-    /// From the crate's root, such as `["store", "codec"]`.
+    /// From the crate's root, such as `["store", "migrations"]`.
     module: Vec<String>,
     code: String,
 }

@@ -1,6 +1,7 @@
 //! steady's pure core: no tokio, SQL, command line, sockets, files or clock.
 //! docs/architecture.md maps the modules.
 
+pub mod blob;
 pub mod chart;
 pub mod checks;
 pub mod digest;

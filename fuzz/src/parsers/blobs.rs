@@ -8,8 +8,8 @@ use steady_core::motion::tremor::Tremor;
 use steady_core::motion::window::HOP;
 use steady_core::rollup::minute::{Minute, State, WINDOWS};
 
-use crate::codec::entry::{self, JournalEntry};
-use crate::codec::{chunk, seal, timeline, unseal, windows};
+use steady_core::blob::entry::{self, JournalEntry};
+use steady_core::blob::{chunk, seal, timeline, unseal, windows};
 use crate::files::LAST_TIME;
 
 const JOURNAL: u8 = 0;
@@ -19,7 +19,7 @@ const TIMELINE: u8 = 3;
 
 const AT: UnixMinute = UnixMinute(29_453_760);
 const DEVICE: DeviceId = DeviceId(1);
-/// The most values that the codec takes from one column.
+/// The most values that are taken from one column.
 const MAX_COLUMN_VALUES: usize = 1 << 20;
 
 /// The first byte picks the layout. Where that has a checksum, a right one is added.
@@ -55,7 +55,7 @@ fn check_chunk(body: &[u8]) {
     let Ok(samples) = chunk::unpack(AT, body) else { return };
     assert!(samples.len() <= MAX_COLUMN_VALUES);
     assert!(samples.iter().all(|sample| UnixMinute::of(sample.t) == AT));
-    assert_eq!(chunk::unpack(AT, &chunk::pack(AT, &samples).unwrap()).unwrap(), samples);
+    assert_eq!(chunk::unpack(AT, &chunk::pack(AT, &samples)).unwrap(), samples);
 }
 
 fn check_windows(sealed: &[u8]) {
@@ -72,7 +72,7 @@ fn check_timeline(sealed: &[u8]) {
             tally.value = 0.0;
         }
     }
-    assert_eq!(timeline::unpack(&timeline::pack(&minutes).unwrap()).unwrap(), minutes);
+    assert_eq!(timeline::unpack(&timeline::pack(&minutes)).unwrap(), minutes);
 }
 
 pub fn seeds() -> Vec<Vec<u8>> {
@@ -86,9 +86,9 @@ pub fn seeds() -> Vec<Vec<u8>> {
     let seed = |layout: u8, body: &[u8]| [&[layout], body].concat();
     vec![
         seed(JOURNAL, &journal),
-        seed(CHUNK, &chunk::pack(AT, &samples).unwrap()),
+        seed(CHUNK, &chunk::pack(AT, &samples)),
         seed(WINDOW_RESULTS, unseal(&windows::pack(&results)).unwrap()),
-        seed(TIMELINE, unseal(&timeline::pack(&minutes).unwrap()).unwrap()),
+        seed(TIMELINE, unseal(&timeline::pack(&minutes)).unwrap()),
     ]
 }
 

@@ -3,9 +3,6 @@
 #![no_main]
 
 mod blobs;
-#[path = "../../../src/store/codec/mod.rs"]
-#[expect(unused_imports, reason = "the store uses more of it than is fuzzed")]
-mod codec;
 mod files;
 mod hand;
 mod models;

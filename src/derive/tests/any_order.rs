@@ -63,7 +63,7 @@ async fn live_through(home: &mut Home, models: &[Arc<Model>], rng: &mut StdRng) 
         if rng.random() {
             catch_up(&home.store, None, NOW).await.unwrap();
             let bytes = Some(home.store.sample_bytes().await.unwrap() * 3 / 4);
-            expire(&home.store, Keep { age: None, bytes }).await.unwrap();
+            expire(&home.store, Keep { bytes, ..Keep::default() }).await.unwrap();
         }
     }
     home.rescore().await;

@@ -62,7 +62,7 @@ async fn samples_expire_by_running_time_and_a_rating_keeps_its_own() {
         .await
         .unwrap();
     let before = home.days().await;
-    let keep = Keep { age: Some(Duration::from_secs(3600)), bytes: None };
+    let keep = Keep { age: Some(Duration::from_secs(3600)), ..Keep::default() };
     home.store.add_run_time(3600).await.unwrap();
     assert_eq!(expire(&home.store, keep).await.unwrap().minutes, 0);
     home.store.add_run_time(1).await.unwrap();
@@ -78,11 +78,25 @@ async fn samples_expire_by_running_time_and_a_rating_keeps_its_own() {
 async fn past_the_limit_on_size_the_first_to_arrive_expire_and_no_more() {
     let home = worn_for(3).await;
     let all = home.store.sample_bytes().await.unwrap();
-    assert_eq!(expire(&home.store, Keep { age: None, bytes: Some(all) }).await.unwrap(), Expired::default());
-    let expired = expire(&home.store, Keep { age: None, bytes: Some(all / 2) }).await.unwrap();
+    assert_eq!(
+        expire(&home.store, Keep { bytes: Some(all), ..Keep::default() }).await.unwrap(),
+        Expired::default()
+    );
+    let expired = expire(&home.store, Keep { bytes: Some(all / 2), ..Keep::default() }).await.unwrap();
     assert_eq!(home.store.sample_bytes().await.unwrap(), all - expired.bytes);
     assert!((all / 2..all * 6 / 10).contains(&expired.bytes), "{expired:?} of {all}");
     assert_eq!(kept_minutes(&home).await[0], (expired.span.unwrap().end - MIDNIGHT) / MINUTE);
+}
+
+#[tokio::test]
+async fn on_a_crowded_disk_only_samples_older_than_thirty_days_expire() {
+    let home = worn_for(1).await;
+    let [roomy, crowded] = [1, u64::MAX].map(|least| Keep { room_bytes: Some(least), ..Keep::default() });
+    home.store.add_run_time(30 * 86_400).await.unwrap();
+    assert_eq!(expire(&home.store, crowded).await.unwrap().minutes, 0);
+    home.store.add_run_time(1).await.unwrap();
+    assert_eq!(expire(&home.store, roomy).await.unwrap().minutes, 0);
+    assert_eq!(expire(&home.store, crowded).await.unwrap().minutes, 10);
 }
 
 #[tokio::test]

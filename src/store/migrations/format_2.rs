@@ -11,8 +11,8 @@ use steady_core::motion::result::{self, Resolution, Scores, WindowResult};
 use steady_core::motion::tremor::Tremor;
 use steady_core::motion::window::HOP;
 
-use crate::store::codec;
 use crate::store::sql::{placeholders, to_json};
+use steady_core::blob;
 
 /// The one walking model that format 1 was written with.
 const WALKING_MODEL: &str = "6ce7e730";
@@ -77,7 +77,7 @@ async fn minutes(tx: &mut SqliteConnection, recipes: &HashMap<i64, i64>) -> Resu
         for row in rows {
             // A damaged blob is carried over as it is. It then fails its checksum, and is set aside.
             let packed = old_windows(UnixMinute(row.minute), &row.windows)
-                .map(|windows| codec::windows::pack(&windows));
+                .map(|windows| blob::windows::pack(&windows));
             let recipe = recipes.get(&row.setup).context("a minute names an unknown setup")?;
             insert = insert
                 .bind(row.device)
@@ -129,7 +129,7 @@ async fn chunk_checksums(tx: &mut SqliteConnection) -> Result<()> {
         let mut rows = query.bind(last).bind(ROWS_AT_ONCE).fetch(&mut *tx);
         let mut sums: Vec<(i64, u32)> = Vec::new();
         while let Some(row) = rows.try_next().await? {
-            sums.push((row.try_get(0)?, codec::checksum(row.try_get(1)?)));
+            sums.push((row.try_get(0)?, blob::checksum(row.try_get(1)?)));
         }
         drop(rows);
         let Some(&(newest, _)) = sums.last() else { return Ok(()) };
@@ -146,7 +146,7 @@ async fn journal(tx: &mut SqliteConnection) -> Result<()> {
         let body =
             sqlx::query_scalar("SELECT body FROM journal WHERE id = ?").bind(id).fetch_one(&mut *tx).await?;
         sqlx::query("UPDATE journal SET body = ? WHERE id = ?")
-            .bind(codec::seal(body))
+            .bind(blob::seal(body))
             .bind(id)
             .execute(&mut *tx)
             .await?;

@@ -3,7 +3,9 @@
 //! Every source quantises here, once, so a recording holds the same integers whether it was
 //! streamed, imported or scored from a file.
 
-use super::time::Micros;
+use std::ops::RangeInclusive;
+
+use super::time::{Micros, UnixMinute};
 
 /// One count is 0.244 mg. A power of two keeps the counts of most sensors exact.
 pub const COUNTS_PER_G: f64 = 4096.0;
@@ -32,7 +34,7 @@ impl Unit {
     }
 
     /// `None` for a value that is not finite or lies beyond [`MAX_G`].
-    #[inline]
+    #[inline(always)]
     pub fn quantise(self, value: f64) -> Option<i32> {
         let counts = value * self.counts();
         (counts.abs() <= MAX_G * COUNTS_PER_G).then(|| (counts + 0.5f64.copysign(counts)) as i32)
@@ -61,7 +63,7 @@ pub struct Sample {
 }
 
 impl Sample {
-    #[inline]
+    #[inline(always)]
     pub fn new(t: Micros, [x, y, z]: [f64; 3], unit: Unit) -> Option<Sample> {
         Some(Sample { t, xyz: [unit.quantise(x)?, unit.quantise(y)?, unit.quantise(z)?] })
     }
@@ -69,4 +71,29 @@ impl Sample {
     pub fn g(&self) -> [f64; 3] {
         self.xyz.map(|count| f64::from(count) / COUNTS_PER_G)
     }
+}
+
+/// From the earliest time to the latest, in whatever order the samples are.
+pub fn time_span(samples: &[Sample]) -> Option<RangeInclusive<Micros>> {
+    let mut earliest = samples.first()?.t;
+    let mut latest = earliest;
+    for sample in samples {
+        earliest = earliest.min(sample.t);
+        latest = latest.max(sample.t);
+    }
+    Some(earliest..=latest)
+}
+
+/// The runs of neighbours that lie in one minute.
+pub fn by_minute(mut samples: &[Sample]) -> Vec<(UnixMinute, &[Sample])> {
+    let mut runs = Vec::new();
+    while let Some(first) = samples.first() {
+        let minute = UnixMinute::of(first.t);
+        let span = minute.start()..minute.end();
+        let (run, rest) =
+            samples.split_at(samples.iter().take_while(|sample| span.contains(&sample.t)).count());
+        runs.push((minute, run));
+        samples = rest;
+    }
+    runs
 }

@@ -100,8 +100,8 @@ impl Kernel {
     }
 }
 
-/// AVX2 is chosen at run time on x86-64. NEON is part of every aarch64 build.
-#[multiversion(targets("x86_64+avx2+fma"))]
+/// AVX-512 or AVX2 is chosen at run time on x86-64. NEON is part of every aarch64 build.
+#[multiversion(targets("x86_64+avx512f+fma", "x86_64+avx2+fma"))]
 fn weighted_sum(tiles: &[Line], rate: f32, input: &[f32]) -> f32 {
     let has_fma = target_cfg_f!(target_feature = "fma");
     let own = -rate * dot(input, input);

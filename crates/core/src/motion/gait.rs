@@ -236,9 +236,10 @@ fn movement_features(analysis: &Analysis, totals: &Totals, tools: &mut Tools) ->
     let covariances = totals.covariance.as_flattened();
     let (impacts, mean_impact) = impacts(analysis);
     let impact_energy = dot(&impacts, &impacts) + TINY;
-    let impact_regularity = |lag: usize| {
-        dot(&impacts[lag..], &impacts[..POINTS - lag]) / impact_energy * POINTS as f32 / (POINTS - lag) as f32
-    };
+    let mut usual_impact_regularity = -1.0f32;
+    for lag in USUAL_STEP_LAGS {
+        usual_impact_regularity = usual_impact_regularity.max(regularity_at(lag, &impacts, impact_energy));
+    }
     MovementFeatures {
         log_power: log(totals.power),
         steadiness: analysis.steadiness,
@@ -257,12 +258,18 @@ fn movement_features(analysis: &Analysis, totals: &Totals, tools: &mut Tools) ->
         usual_regularities: [USUAL_STEP_LAGS, USUAL_STRIDE_LAGS]
             .map(|lags| regularity[peak_in(&regularity, lags)]),
         impact_regularities: [
-            impact_regularity(stride_lag),
-            impact_regularity(stride_lag / 2),
-            USUAL_STEP_LAGS.map(impact_regularity).fold(-1.0, f32::max),
+            regularity_at(stride_lag, &impacts, impact_energy),
+            regularity_at(stride_lag / 2, &impacts, impact_energy),
+            usual_impact_regularity,
         ],
         log_impact_contrast: log((impact_energy / POINTS as f32).sqrt() / (mean_impact + TINY)),
     }
+}
+
+/// The autocorrelation at one lag of a signal whose sum of squares is `energy`.
+#[inline(always)]
+fn regularity_at(lag: usize, signal: &[f32; POINTS], energy: f32) -> f32 {
+    dot(&signal[lag..], &signal[..POINTS - lag]) / energy * POINTS as f32 / (POINTS - lag) as f32
 }
 
 /// The size of the jerk about its mean, and that mean.

@@ -154,7 +154,8 @@ fn block(resampler: &mut Resampler, start: Micros, parts: [&[Sample]; 2]) -> Opt
     let mut xyz = [[0.0; BLOCK_POINTS]; 3];
     for (axis, points) in xyz.iter_mut().enumerate() {
         for (j, point) in points.iter_mut().enumerate() {
-            *point = (sums[axis][LEAD + j] / sums[3][LEAD + j] + first.xyz[axis] as f32) / COUNTS_PER_G as f32;
+            *point =
+                (sums[axis][LEAD + j] / sums[3][LEAD + j] + first.xyz[axis] as f32) / COUNTS_PER_G as f32;
         }
     }
     Some(Block { xyz, samples, holes, quality })

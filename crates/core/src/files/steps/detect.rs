@@ -8,7 +8,9 @@ use zip::ZipArchive;
 
 use super::counts::{Counts, Sink};
 use super::{apple, fitbit, table};
-use crate::files::recording::{Watched, ZIP_MAGIC, base_name, directory, look_ahead_in_gzip, most_unpacked, over_limit};
+use crate::files::recording::{
+    Watched, ZIP_MAGIC, base_name, directory, look_ahead_in_gzip, most_unpacked, over_limit,
+};
 use crate::files::table::{gunzip, is_workbook_member};
 
 /// Enough to show what a file is.

@@ -1,7 +1,8 @@
-//! The layouts of the blobs. Numbers are little-endian. docs/reference/storage.md describes each.
+//! The layouts of the database's blobs. Numbers are little-endian. docs/reference/storage.md describes each.
 
 mod bytes;
 pub mod chunk;
+mod column;
 pub mod entry;
 #[cfg(test)]
 mod tests;

@@ -1,22 +1,25 @@
 //! One minute's samples at rest: columns of time within the minute, x, y and z.
 
+use crate::domain::sample::{COUNTS_PER_G, MAX_G, Sample};
+use crate::domain::time::{MINUTE, Micros, UnixMinute};
 use anyhow::{Result, ensure};
-use steady_core::domain::sample::{COUNTS_PER_G, MAX_G, Sample};
-use steady_core::domain::time::{MINUTE, Micros, UnixMinute};
 
-use super::bytes::{DAMAGED, push_column, take_column};
+use super::bytes::DAMAGED;
+use super::column::{Order, push_column, take_column};
 
-pub fn pack(minute: UnixMinute, samples: &[Sample]) -> Result<Vec<u8>> {
+pub fn pack(minute: UnixMinute, samples: &[Sample]) -> Vec<u8> {
     let start = minute.start();
-    let mut body = Vec::new();
-    let mut column: Vec<i32> = samples.iter().map(|sample| (sample.t - start) as i32).collect();
-    push_column(&mut body, &column)?;
-    for axis in 0..3 {
-        column.clear();
-        column.extend(samples.iter().map(|sample| sample.xyz[axis]));
-        push_column(&mut body, &column)?;
+    let [mut t, mut x, mut y, mut z] = [(); 4].map(|()| vec![0; samples.len()]);
+    for (at, sample) in samples.iter().enumerate() {
+        t[at] = (sample.t - start) as i32;
+        [x[at], y[at], z[at]] = sample.xyz;
     }
-    Ok(body)
+    let mut body = Vec::with_capacity(5 * samples.len());
+    push_column(&mut body, &t, Order::Second);
+    for axis in [x, y, z] {
+        push_column(&mut body, &axis, Order::First);
+    }
+    body
 }
 
 pub fn unpack(minute: UnixMinute, mut body: &[u8]) -> Result<Vec<Sample>> {

@@ -3,12 +3,12 @@
 //! A column that holds only its default is left out, and one that is not known is passed over, so
 //! measures can come and go without a migration.
 
+use crate::domain::time::{MINUTE, Micros, UnixMinute};
+use crate::motion::result::{Context, Length, Resolution, Scores, WindowResult};
+use crate::motion::tremor::Tremor;
+use crate::motion::window::HOP;
+use crate::rollup::minute::WINDOWS;
 use anyhow::{Context as _, Result, bail, ensure};
-use steady_core::domain::time::{MINUTE, Micros, UnixMinute};
-use steady_core::motion::result::{Context, Length, Resolution, Scores, WindowResult};
-use steady_core::motion::tremor::Tremor;
-use steady_core::motion::window::HOP;
-use steady_core::rollup::minute::WINDOWS;
 
 use super::bytes::{DAMAGED, seal, take, take_array, unseal};
 

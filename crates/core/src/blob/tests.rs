@@ -1,15 +1,16 @@
+use crate::domain::ids::DeviceId;
+use crate::domain::sample::Sample;
+use crate::domain::time::{MINUTE, UnixMinute};
+use crate::motion::result::{Context, Length, Scores, WindowResult};
+use crate::motion::tremor::Tremor;
+use crate::motion::window::HOP;
+use crate::rollup::minute::{Minute, State, Stirring};
+use crate::rollup::problem::Problem;
+use crate::signal::quality::Quality;
 use rand::{RngExt, SeedableRng, rngs::StdRng};
-use steady_core::domain::ids::DeviceId;
-use steady_core::domain::sample::Sample;
-use steady_core::domain::time::{MINUTE, UnixMinute};
-use steady_core::motion::result::{Context, Length, Scores, WindowResult};
-use steady_core::motion::tremor::Tremor;
-use steady_core::motion::window::HOP;
-use steady_core::rollup::minute::{Minute, State, Stirring};
-use steady_core::rollup::problem::Problem;
-use steady_core::signal::quality::Quality;
 
-use super::bytes::{DAMAGED, MAX_COLUMN_VALUES};
+use super::bytes::DAMAGED;
+use super::column::MAX_COLUMN_VALUES;
 use super::entry::JournalEntry;
 use super::{chunk, entry, seal, timeline, unseal, windows};
 
@@ -56,7 +57,7 @@ fn samples_come_back_as_they_went_in() {
             xyz: std::array::from_fn(|_| rng.random_range(-163_840..=163_840)),
         };
         let samples: Vec<Sample> = (0..count).map(sample).collect();
-        assert_eq!(chunk::unpack(minute, &chunk::pack(minute, &samples).unwrap()).unwrap(), samples);
+        assert_eq!(chunk::unpack(minute, &chunk::pack(minute, &samples)).unwrap(), samples);
         let usual = (0..)
             .zip(&samples)
             .map(|(i, sample)| Sample { t: 5 + 20_000 * i, xyz: sample.xyz.map(|count| count / 6) });
@@ -86,7 +87,7 @@ fn windows_and_minutes_come_back_as_they_went_in() {
             ..Minute::of(&results, State::from_repr(rng.random_range(1..4)).unwrap())
         });
     }
-    assert_eq!(timeline::unpack(&timeline::pack(&minutes).unwrap()).unwrap(), minutes);
+    assert_eq!(timeline::unpack(&timeline::pack(&minutes)).unwrap(), minutes);
 }
 
 #[test]
@@ -118,9 +119,6 @@ fn a_damaged_chunk_is_an_error_and_never_an_allocation_of_its_own_choosing() {
     for samples in
         [&still[..], &[Sample { t: MINUTE, xyz: [0; 3] }], &[Sample { t: 0, xyz: [0, 0, 1 << 20] }]]
     {
-        assert_eq!(
-            chunk::unpack(minute, &chunk::pack(minute, samples).unwrap()).unwrap_err().to_string(),
-            DAMAGED
-        );
+        assert_eq!(chunk::unpack(minute, &chunk::pack(minute, samples)).unwrap_err().to_string(), DAMAGED);
     }
 }

@@ -1,9 +1,9 @@
 //! One message's samples, as the journal holds them.
 
+use crate::domain::ids::DeviceId;
+use crate::domain::sample::Sample;
+use crate::domain::time::Micros;
 use anyhow::Result;
-use steady_core::domain::ids::DeviceId;
-use steady_core::domain::sample::Sample;
-use steady_core::domain::time::Micros;
 
 use super::bytes::{take, take_array};
 
