@@ -1,23 +1,25 @@
 """Faults of the disk, the broker and other clients. It exits with 1 at the first thing lost or unexplained.
 
-    cargo build --release && target/venv/bin/python benches/faults.py [full failing slow flapping floods]
+    cargo build --release && target/venv/bin/python benches/faults.py [full failing slow flapping floods bombs]
 
 `full` needs root, to mount a small file system. `failing` and `slow` need strace, which makes the daemon's
 system calls fail or wait. All data is synthetic.
 """
 
+import gzip
 import json
 import random
 import socket
 import subprocess
 import threading
 import time
+import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from ledger import NEW_YEAR_MS, Wearer, by_http, by_mqtt, message
-from rig import Daemon, mosquitto, quietly, run_parts, running, until
+from rig import STEADY, Daemon, mosquitto, quietly, run_parts, running, until
 
 RANDOM = random.Random(1)
 
@@ -175,5 +177,21 @@ def floods(folder: Path) -> None:
             print(f"{name}: another wearer waits {wearer.longest_wait:.1f} s at most; {daemon.peak_megabytes():.0f} MB")
 
 
+def bombs(folder: Path) -> None:
+    """Rows that go on for 1.6 GB, past the limit on unpacking."""
+    head = b"time,x,y,z\n1767225600.00,0,0,1\n"
+    rows = b"1767225600.02,0,0,1\n" * (1 << 19)
+    (folder / "rows.csv.gz").write_bytes(gzip.compress(head) + gzip.compress(rows) * 160)
+    with zipfile.ZipFile(folder / "rows.zip", "w", zipfile.ZIP_DEFLATED) as archive, archive.open("rows.csv", "w") as member:
+        for part in [head, *[rows] * 160]:
+            member.write(part)
+    for name in ["rows.csv.gz", "rows.zip"]:
+        for command in [[STEADY, "score"], Daemon(folder / "hub").command("import", "--subject", "p")]:
+            began = time.monotonic()
+            refusal = subprocess.run([*command, str(folder / name)], capture_output=True, text=True, check=False).stderr
+            assert "100 times its size" in refusal, refusal
+            print(f"{command[1]} refuses {name} in {time.monotonic() - began:.1f} s")
+
+
 if __name__ == "__main__":
-    run_parts([full, failing, slow, flapping, floods])
+    run_parts([full, failing, slow, flapping, floods, bombs])

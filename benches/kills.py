@@ -3,7 +3,7 @@
     cargo build --release && target/venv/bin/python benches/kills.py [kills commands migration recomputing order]
 
 `order` needs strace. `migration` starts from tests/fixtures/1, and if OLD_STEADY names a program that writes
-format 1, that adds hours of samples first. KILLS is how many kills `migration` and `recomputing` each make. All
+format 1, that adds hours of samples first. KILLS is how many kills are made of each of the nine kinds. All
 data is synthetic.
 """
 
@@ -65,7 +65,8 @@ def kill_under_load(daemon: Daemon, send: Send, count: int) -> int:
 def kills(folder: Path) -> None:
     with mosquitto() as port:
         for name, broker, send in [("HTTP", None, by_http), ("embedded", None, by_mqtt), ("Mosquitto", port, by_mqtt)]:
-            print(f"40 kills, {name}: all {kill_under_load(Daemon(folder / name, broker), send, 40)} messages stored once")
+            stored = kill_under_load(Daemon(folder / name, broker), send, KILLS)
+            print(f"{KILLS} kills, {name}: all {stored} messages stored once")
 
 
 def commands(folder: Path) -> None:
@@ -86,7 +87,7 @@ def commands(folder: Path) -> None:
     clean, hub = Daemon(folder / "clean"), Daemon(folder / "killed")
     clean.output(*importing)
     expected = state(clean)
-    for _ in range(20):
+    for _ in range(KILLS):
         shutil.rmtree(hub.folder, ignore_errors=True)
         interrupt(hub, ["subject", "add", "p"], 0.02)
         hub.output("subject", "add", "p")
@@ -99,7 +100,7 @@ def commands(folder: Path) -> None:
             clean.output("restore", str(backup))
             assert state(clean) == expected
         assert state(hub) == expected
-    print("20 kills each during the creation of the schema, import, rescore and backup: the same rows as without")
+    print(f"{KILLS} kills each during the creation of the schema, import, rescore and backup: the same rows as without")
 
 
 def contents(database: Path) -> tuple[int, str]:

@@ -1,8 +1,9 @@
 """Load on a hub, all on loopback. Name parts to run only those.
 
-    cargo build --release && target/venv/bin/python benches/load.py [pages backfill latency written wearers connections]
+    cargo build --release && target/venv/bin/python benches/load.py [pages backfill latency year written wearers connections]
 
-`wearers` takes ten minutes, `written` seven, and the others up to three each. All data is synthetic.
+`wearers` takes ten minutes, `written` seven, and the others up to three each. `year` needs 8 GB of disk.
+Its day is real movement, repeated; all other data is synthetic.
 """
 
 import json
@@ -12,12 +13,13 @@ import socket
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from datetime import UTC, datetime
 from pathlib import Path
 
 import paho.mqtt.client as paho
 from ledger import NEW_YEAR_MS
+from motion import a_day
 from paho.mqtt.enums import CallbackAPIVersion
 from rig import Daemon, metric, mosquitto, quietly, run_parts, running, until
 
@@ -132,6 +134,32 @@ def probe(daemon: Daemon, count: int) -> Iterator[float]:
     client.disconnect()
 
 
+def year(folder: Path) -> None:
+    """A day, copied back in time to fill a year, and then marked as another version's work, as an upgrade finds it."""
+    daemon = Daemon(folder / "year")
+    daemon.output("import", str(a_day(folder)), "--subject", "p", "--zone", "UTC")
+    with closing(sqlite3.connect(daemon.folder / "steady.db")) as database, database:
+        database.execute("PRAGMA journal_mode = OFF")
+        first = NEW_YEAR_MS // 60_000
+        for shift in range(1440, 365 * 1440, 1440):
+            for table, columns in [("chunks", "arrived, body, checksum"), ("minutes", "recipe, windows")]:
+                copy = f"SELECT device, minute - ?, {columns} FROM {table} WHERE device = 1 AND minute >= ?"
+                database.execute(f"INSERT INTO {table} (device, minute, {columns}) {copy}", (shift, first))
+        database.execute("UPDATE recipes SET parts = '{}'")
+        database.execute("DELETE FROM meta WHERE key = 'WindowsVersion'")
+    with closing(sqlite3.connect(daemon.folder / "steady.db")) as database:
+        database.execute("PRAGMA journal_mode = WAL")
+        waiting = "SELECT (SELECT count(*) FROM rescores) + (SELECT count(*) FROM stale_hours WHERE device = 1)"
+        began = time.monotonic()
+        with daemon, running(daemon.simulate("--wearers 20 --subject live")):
+            until(lambda: database.execute(waiting).fetchone() == (0,), 900, 0.5)
+            taken = f"{time.monotonic() - began:.0f} s, {daemon.cpu_seconds():.0f} s CPU, {daemon.peak_megabytes():.0f} MB"
+            prompt = share_within(daemon.get("/metrics"), "steady_score_latency_seconds", "0.05")
+        assert database.execute("SELECT count(*) FROM minutes WHERE recipe = 1").fetchone() == (0,)
+        assert database.execute("SELECT count(*) FROM days WHERE device = 1").fetchone()[0] >= 365
+    row("Recomputing a year at 50 Hz beside 20 live wearers", f"{taken}; {prompt:.2%} of live scores in 50 ms")
+
+
 def written(folder: Path, seconds: int = 360) -> None:
     """One wearer by each source, scaled to a day. Each hub also feeds Home Assistant and a central broker."""
     with ExitStack() as stack:
@@ -166,14 +194,14 @@ def written(folder: Path, seconds: int = 360) -> None:
 
 def wearers(folder: Path) -> None:
     with mosquitto() as port:
-        crowd(Daemon(folder, port), "through Mosquitto", "", 600)
+        crowd(Daemon(folder, port), "through Mosquitto", "", 600, 10_000)
 
 
 def connections(folder: Path) -> None:
-    crowd(Daemon(folder), "each connected to the embedded broker", "--connections 5000", 180)
+    crowd(Daemon(folder), "each connected to the embedded broker", "--connections 5000", 180, 5000)
 
 
-def crowd(daemon: Daemon, way: str, options: str, seconds: int, count: int = 5000) -> None:
+def crowd(daemon: Daemon, way: str, options: str, seconds: int, count: int) -> None:
     with daemon:
         lags, seen = [], (0.0, 0.0)
         with running(daemon.simulate(f"--wearers {count} --seconds {seconds} {options}")) as load:
@@ -191,4 +219,4 @@ def crowd(daemon: Daemon, way: str, options: str, seconds: int, count: int = 500
 
 if __name__ == "__main__":
     print("| Work | Result |\n|---|---|")
-    run_parts([pages, backfill, latency, written, wearers, connections])
+    run_parts([pages, backfill, latency, year, written, wearers, connections])

@@ -78,12 +78,8 @@ impl Daemon {
             Some(broker) => {
                 let options = subscriber::options(broker, &hub_id)?;
                 hub.health.starting(Part::Mqtt, "not subscribed yet");
-                let subscription = subscriber::run(intake.clone(), options, stop.clone());
-                tasks.spawn(async {
-                    subscription.await;
-                    Ok(())
-                });
-                broker.url.to_string()
+                tasks.spawn(subscriber::run(intake.clone(), options, stop.clone()));
+broker.url.to_string()
             }
             None => {
                 let address = listeners.mqtt;

@@ -1,15 +1,17 @@
 //! Subscribing to an outside broker, with a session that outlives the daemon.
 
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use futures_util::future::poll_immediate;
 use rumqttc::Outgoing;
 use rumqttc::v5::mqttbytes::QoS;
 use rumqttc::v5::mqttbytes::v5::{
     ConnAck, Filter, Packet, Publish, RetainForwardRule, SubAck, SubscribeReasonCode,
 };
-use rumqttc::v5::{AsyncClient, Event, EventLoop, MqttOptions};
+use rumqttc::v5::{AsyncClient, ConnectionError, Event, EventLoop, MqttOptions};
 use tokio::sync::mpsc;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
@@ -34,6 +36,9 @@ const REQUEST_QUEUE_LENGTH: usize = 1024;
 /// Acknowledgements taken from their channel at once.
 const ACK_BATCH: usize = 4096;
 
+/// Waking for a message costs more than handling it, so a busy hub lets them gather for this long.
+const GATHER: Duration = Duration::from_millis(4);
+
 pub fn options(broker: &Broker, hub_id: &str) -> Result<MqttOptions> {
     let mut options = broker.options(&format!("steady-{hub_id}"))?;
     options.set_clean_start(false);
@@ -44,11 +49,21 @@ pub fn options(broker: &Broker, hub_id: &str) -> Result<MqttOptions> {
     Ok(options)
 }
 
-pub async fn run(intake: Arc<Intake>, options: MqttOptions, stop: CancellationToken) {
+/// Runs on a thread with a runtime of its own, so that nothing wakes while [`next_event`] lets messages gather.
+pub async fn run(intake: Arc<Intake>, options: MqttOptions, stop: CancellationToken) -> Result<()> {
+    tokio::task::spawn_blocking(move || {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        runtime.block_on(stay_connected(&intake, options, &stop));
+        Ok(())
+    })
+    .await?
+}
+
+async fn stay_connected(intake: &Intake, options: MqttOptions, stop: &CancellationToken) {
     let mut backoff = Backoff::default();
     loop {
         let began = Instant::now();
-        let Err(error) = run_connection(&intake, options.clone(), &stop).await else { return };
+        let Err(error) = run_connection(intake, options.clone(), stop).await else { return };
         intake.hub.health.fail(Part::Mqtt, &error);
         if began.elapsed() > STABLE_AFTER {
             backoff = Backoff::default();
@@ -109,6 +124,16 @@ async fn run_connection(intake: &Intake, options: MqttOptions, stop: &Cancellati
     }
 }
 
+async fn next_event(events: &mut EventLoop) -> Result<Event, ConnectionError> {
+    // Unconstrained, it is pending only when the socket is.
+    let mut next = pin!(tokio::task::unconstrained(events.poll()));
+    if let Some(event) = poll_immediate(&mut next).await {
+        return event;
+    }
+    std::thread::sleep(GATHER);
+    next.await
+}
+
 struct Connection<'a> {
     intake: &'a Intake,
     client: AsyncClient,
@@ -147,7 +172,7 @@ impl Connection<'_> {
     async fn receive(&self, events: &mut EventLoop, acks: &mpsc::UnboundedSender<PendingAck>) -> Result<()> {
         let intake = self.intake;
         loop {
-            match events.poll().await.map_err(|error| anyhow!("cannot use the broker: {error}"))? {
+            match next_event(events).await.map_err(|error| anyhow!("cannot use the broker: {error}"))? {
                 Event::Incoming(Packet::Publish(publish)) if !self.stop.is_cancelled() => {
                     let wait = if publish.qos == QoS::AtMostOnce { Wait::Nobody } else { Wait::Broker };
                     let topic = String::from_utf8_lossy(&publish.topic);

@@ -1,7 +1,7 @@
 //! The fast path: regular rows, split and converted in one pass over the read buffer.
 
 use super::reader::Table;
-use super::shape::{Shape, Slots};
+use super::shape::{Shape, Slots, shapes_of_all};
 use crate::domain::time::Micros;
 use crate::files::time::{Decimal, TimeColumn, TimeUnit, Written};
 
@@ -61,6 +61,40 @@ impl PlainCell<'_> {
     }
 }
 
+/// The cell at `start` and the position of the byte after it, if its text has this shape.
+#[inline(always)]
+fn cell_of_shape<'a>(text: &'a [u8], start: usize, mark: u8, shape: &Shape) -> Option<(PlainCell<'a>, usize)> {
+    let negative = *text.get(start)? == b'-';
+    let end = start + usize::from(negative) + shape.length;
+    let [window @ .., _after] = text.get(..=end)?.last_chunk::<17>()?;
+    let digits = shape.digits(window)?;
+    let text = text.get(start..end)?;
+    Some((PlainCell { text, digits, decimals: shape.decimals, negative, simple: true, point: mark == b'.' }, end))
+}
+
+/// The row at `at` and the position of the next, if it has just these cells. It is the commonest kind, and with
+/// nothing to look up or adapt to, it takes half the time.
+#[inline(always)]
+fn row_of_shapes<'a, const N: usize>(
+    text: &'a [u8],
+    mut at: usize,
+    separator: u8,
+    mark: u8,
+    shapes: &[Shape; N],
+) -> Option<([PlainCell<'a>; N], usize)> {
+    let mut cells = [PlainCell::default(); N];
+    for column in 0..N {
+        let (cell, end) = cell_of_shape(text, at, mark, &shapes[column])?;
+        cells[column] = cell;
+        at = end + usize::from(column == N - 1 && text[end] == b'\r');
+        if *text.get(at)? != if column == N - 1 { b'\n' } else { separator } {
+            return None;
+        }
+        at += 1;
+    }
+    Some((cells, at))
+}
+
 /// Reads the cell at `start`, and returns it with the position of the byte that ends it. `shape`
 /// is that of the cell above.
 #[inline(always)]
@@ -71,22 +105,15 @@ fn cell<'a>(
     mark: u8,
     shape: &mut Option<Shape>,
 ) -> Option<(PlainCell<'a>, usize)> {
+    let ends = |byte: u8| byte == separator || byte == b'\n' || byte == b'\r';
+    if let Some(shape) = shape
+        && let Some((cell, end)) = cell_of_shape(text, start, mark, shape)
+        && ends(text[end])
+    {
+        return Some((cell, end));
+    }
     let negative = *text.get(start)? == b'-';
     let first = start + usize::from(negative);
-    let ends = |byte: u8| byte == separator || byte == b'\n' || byte == b'\r';
-    let point = mark == b'.';
-    if let Some(shape) = shape
-        && let end = first + shape.length
-        && let Some([window @ .., after]) = text.get(..=end).and_then(<[u8]>::last_chunk::<17>)
-        && ends(*after)
-        && let Some(digits) = shape.digits(window)
-    {
-        let text = &text[start..end];
-        return Some((
-            PlainCell { text, digits, decimals: shape.decimals, negative, simple: true, point },
-            end,
-        ));
-    }
     let mut at = first;
     let mut digits = 0u64;
     let mut run = |at: &mut usize| loop {
@@ -115,7 +142,7 @@ fn cell<'a>(
     }
     *shape = Shape::new(at - first, decimals as u8, mark).filter(|_| simple);
     let text = &text[start..at];
-    Some((PlainCell { text, digits, decimals: decimals as u8, negative, simple, point }, at))
+    Some((PlainCell { text, digits, decimals: decimals as u8, negative, simple, point: mark == b'.' }, at))
 }
 
 impl Table<'_> {
@@ -182,6 +209,17 @@ impl Table<'_> {
                 break;
             }
             (done, lines) = (at, lines + 1);
+            // A shape is read from the 16 bytes that end a cell, so the first row cannot be read by shapes.
+            if lines == 1
+                && let Some(shapes) = shapes_of_all::<N>(slots)
+            {
+                while let Some((cells, next)) = row_of_shapes(text, done, separator, mark, &shapes) {
+                    if !take(&cells) {
+                        break 'rows;
+                    }
+                    (done, lines) = (next, lines + 1);
+                }
+            }
         }
         self.rows.skip_lines(done, lines);
     }

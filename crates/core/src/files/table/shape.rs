@@ -93,6 +93,12 @@ pub(super) struct Slots {
     pub columns: Vec<(usize, Option<Shape>)>,
 }
 
+/// The shapes of the last row, if its cells are just the `N` that are wanted, in their order.
+pub(super) fn shapes_of_all<const N: usize>(columns: &[(usize, Option<Shape>)]) -> Option<[Shape; N]> {
+    let shapes = columns.iter().enumerate().map(|(at, &(slot, shape))| shape.filter(|_| slot == at));
+    shapes.collect::<Option<Vec<Shape>>>()?.try_into().ok()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
