@@ -11,6 +11,7 @@ use crate::config::Location;
 use crate::platform::files::{hand_over, write_private};
 use crate::platform::system;
 use crate::query::period;
+use crate::query::reader::Reader;
 use crate::report::{Report, Request};
 
 /// By default it covers the last 14 days that have data.
@@ -45,7 +46,8 @@ pub async fn run(args: Args) -> Result<()> {
     let dates = period::of_span(&store, &subject, &span, now).await?;
     let beside = period::beside(&dates, args.compare_from, args.compare_to)?;
     let device = args.device.as_deref();
-    let report = Report::load(&store, &subject, Request { dates, beside, device, now }).await?;
+    let reader = Reader::new(&store, &subject);
+    let report = Report::load(&reader, Request { dates, beside, device, now }).await?;
     ensure!(
         device.is_none_or(|name| report.review.period.sensor(name).is_some()),
         "that device streamed nothing in the period"

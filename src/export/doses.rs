@@ -3,6 +3,7 @@
 use std::io::Write;
 
 use anyhow::Result;
+use steady_core::domain::calendar::hours_and_minutes;
 use steady_core::files::rows::cells;
 use steady_core::signal::decimal::rounded;
 
@@ -15,33 +16,35 @@ const COLUMNS: &str = "from to device dose measure doses verdict onset_minutes w
 
 impl Export<'_> {
     pub(super) async fn doses(&self, out: impl Write) -> Result<()> {
-        let (store, subject) = (self.store, self.subject);
-        let period =
-            Period::load(store, subject, period::of_span(store, subject, &self.span, system::now()).await?)
-                .await?;
+        let reader = self.reader();
+        let dates = period::of_span(self.store, self.subject, &self.span, system::now()).await?;
+        let period = Period::load(&reader, dates).await?;
         let mut tracks = Vec::new();
-        for device in self.devices.iter().filter(|device| period.sensor(&device.name).is_some()) {
-            tracks.push(period.track(store, subject, Some(&device.name)).await?);
+        for device in &self.devices {
+            if let Some(track) = period.track(device).await? {
+                tracks.push(Some(track));
+            }
         }
+        // Without a sensor there is still the diary.
         if tracks.is_empty() {
             tracks.push(None);
         }
         let mut rows = self.rows(out, COLUMNS.split(' '))?;
         for track in &tracks {
-            for view in views(store, subject, &period, track.as_ref()).await? {
+            for view in views(&period, track.as_ref()).await? {
                 for finding in view
                     .findings
                     .iter()
                     .filter(|finding| view.device.is_some() || finding.sign.measure().is_none())
                 {
-                    let dose = finding.dose.map_or("all".into(), |time| time.strftime("%H:%M").to_string());
+                    let dose = finding.dose.map_or("all".into(), hours_and_minutes);
                     let whole = |number: usize| number as i64;
                     let round = |level| rounded(level, 3);
                     let change = finding.change.map(|change| change.map(round));
                     rows.write(cells![
                         view.from,
                         view.to,
-                        track.as_ref().map(|track| track.device.as_str()),
+                        track.as_ref().map(|track| track.device.name.as_str()),
                         dose.as_str(),
                         finding.sign.name(),
                         whole(finding.doses),

@@ -30,7 +30,7 @@ impl Export<'_> {
             return fhir::write_bundle(fhir::entries(self.subject, &self.day_rows().await?), out);
         }
         let mut rows = self.rows(out, StatedRow::default().columns().into_iter().map(|(name, _)| name))?;
-        let days = states::rows(self.store, self.subject, &self.dates()).await?;
+        let days = states::rows(&self.reader(), &self.dates()).await?;
         for day in days.iter().filter(|day| self.is_asked_for(&day.row)) {
             rows.write(day.columns().iter().map(|(_, value)| json_cell(value)))?;
         }
@@ -39,10 +39,8 @@ impl Export<'_> {
 
     pub(super) async fn nights(&self, out: impl Write) -> Result<()> {
         let mut rows = self.rows(out, nights::COLUMNS)?;
-        for row in nights::nights(self.store, self.subject, &self.dates()).await? {
-            if self.devices.iter().any(|device| device.name == row.device) {
-                rows.write(row.cells())?;
-            }
+        for row in nights::rows(self.store, self.subject, &self.devices, &self.dates()).await? {
+            rows.write(row.cells())?;
         }
         Ok(rows.finish()?)
     }

@@ -15,6 +15,7 @@ use steady_core::domain::time::Micros;
 use steady_core::files::rows::{Cell, Format, Repeated, Rows, cells};
 
 use super::fhir;
+use crate::query::reader::Reader;
 use crate::store::Store;
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
@@ -110,6 +111,10 @@ impl Export<'_> {
         columns: impl IntoIterator<Item = &'a str>,
     ) -> std::io::Result<Rows<W>> {
         Rows::repeating(&self.repeated, out, self.format, columns)
+    }
+
+    pub(super) fn reader(&self) -> Reader<'_> {
+        Reader::new(self.store, self.subject)
     }
 
     pub(super) fn dates(&self) -> RangeInclusive<Date> {

@@ -1,12 +1,14 @@
 //! The alerts that a person opts into. Unless they choose otherwise, none names a medicine or a symptom.
 
 use anyhow::Result;
-use steady_core::domain::event::EntryKind;
+
 use steady_core::domain::subject::Subject;
-use steady_core::domain::time::{DAY, Micros};
+use steady_core::domain::time::Micros;
 use steady_core::rollup::adherence::{LATEST_NAMED, Status};
 
-use crate::query::{diary, wearing};
+use crate::query::diary::{self, Diary};
+use crate::query::reader::Reader;
+use crate::query::wearing;
 use crate::report::clock;
 use crate::store::Store;
 
@@ -36,16 +38,13 @@ pub async fn current(store: &Store, subject: &Subject, now: Micros) -> Result<Ve
         } else {
             "Something that needs your attention was entered"
         };
-        for stored in store.entries(subject.id, now - DAY..now + DAY).await? {
-            let t = stored.entry.t;
-            if stored.entry.kind == EntryKind::Fall {
-                alerts.push(Alert { kind: "fall", t, text: format!("{what} in the diary for {}.", when(t)) });
-            }
+        for t in diary::recent_falls(store, subject, now).await? {
+            alerts.push(Alert { kind: "fall", t, text: format!("{what} in the diary for {}.", when(t)) });
         }
     }
     if chosen.dose_not_recorded {
         let recent = now - LATEST_NAMED..now;
-        let mut slots = diary::slots(store, subject, &subject.calendar.dates_of(&recent)).await?;
+        let mut slots = Diary::load(store, subject, subject.calendar.dates_of(&recent)).await?.slots();
         slots.retain(|slot| slot.status(now) == Status::NotRecorded);
         for together in slots.chunk_by(|a, b| a.due == b.due) {
             let Some(t) = together[0].due.filter(|due| recent.contains(due)) else { continue };
@@ -60,8 +59,9 @@ pub async fn current(store: &Store, subject: &Subject, now: Micros) -> Result<Ve
         }
     }
     if chosen.sensor_off
-        && let Some(since) =
-            wearing::of_subject(store, subject, now).await?.and_then(|wearing| wearing.left_off(subject, now))
+        && let Some(since) = wearing::of_subject(&Reader::new(store, subject), now)
+            .await?
+            .and_then(|wearing| wearing.left_off(subject, now))
     {
         // One a day is enough.
         let t = subject.calendar.day(subject.calendar.date(now)).start;

@@ -51,6 +51,16 @@ impl DayRow {
         self.movement.as_ref().map(|movement| movement.worn)
     }
 
+    fn columns_of(&self, measures: &[&Measure]) -> Vec<(&'static str, Value)> {
+        let mut columns = Vec::new();
+        for measure in measures {
+            for &(name, statistic) in measure.day_columns {
+                columns.push((name, self.figure(measure, statistic).into()));
+            }
+        }
+        columns
+    }
+
     /// Every column with its value, in order.
     pub fn columns(&self) -> Vec<(&'static str, Value)> {
         let movement = self.movement.as_ref();
@@ -72,19 +82,9 @@ impl DayRow {
             ("immobile_minutes", json!(movement.map(|day| day.immobile))),
             ("walking_bouts", json!(movement.filter(|day| day.worn > 0.0).map(|day| day.gait.bouts))),
         ];
-        let of_measures = |measures: &[&Measure]| {
-            let own = |measure: &&Measure| {
-                Vec::from_iter(
-                    measure
-                        .day_columns
-                        .iter()
-                        .map(|&(name, statistic)| (name, self.figure(measure, statistic).into())),
-                )
-            };
-            Vec::from_iter(measures.iter().flat_map(own))
-        };
+
         let (leading, others) = MEASURES.split_at(LEADING);
-        columns.extend(of_measures(leading));
+        columns.extend(self.columns_of(leading));
         let versioned = |measure: &&Measure| Some(format!("{}={}", measure.key, self.version(measure)?));
         let versions: Vec<String> = MEASURES.iter().filter_map(versioned).collect();
         columns.extend([
@@ -92,7 +92,7 @@ impl DayRow {
             ("changed", json!(movement.is_some_and(Movement::has_changed))),
             ("versions", json!(movement.map(|_| versions.join(" ")))),
         ]);
-        columns.extend(of_measures(others));
+        columns.extend(self.columns_of(others));
         let worn = movement.filter(|day| day.worn > 0.0);
         let gait = worn.map(|day| &day.gait);
         let sensor = movement.map(|day| &day.sensor);
@@ -134,6 +134,17 @@ pub async fn rows(store: &Store, subject: SubjectId, dates: &RangeInclusive<Date
 /// `days` are one subject's, in order of date.
 pub fn rows_of(days: &[DeviceDay]) -> Vec<DayRow> {
     days.chunk_by(|a, b| a.day.date == b.day.date).flat_map(rows_of_date).collect()
+}
+
+/// One sensor's days, in order.
+pub fn movements<'a>(rows: &'a [DayRow], device: &'a str) -> impl Iterator<Item = (Date, &'a Movement)> {
+    rows.iter().filter(|row| row.is_of(device)).filter_map(|row| Some((row.date, row.movement.as_ref()?)))
+}
+
+/// Those on `dates`. `rows` are in order of date.
+pub fn within<'a>(rows: &'a [DayRow], dates: &RangeInclusive<Date>) -> &'a [DayRow] {
+    let first = rows.partition_point(|row| row.date < *dates.start());
+    &rows[first..rows.partition_point(|row| row.date <= *dates.end())]
 }
 
 fn problems(stored: &DeviceDay) -> impl Iterator<Item = Problem> {

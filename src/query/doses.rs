@@ -13,10 +13,10 @@ use steady_core::rollup::dose::{self, Response};
 use steady_core::rollup::minute::Minute;
 use steady_core::rollup::response::{Finding, Sign, Verdict, findings};
 
-use super::diary;
+use super::days;
+use super::diary::Diary;
 use super::period::Period;
 use super::track::{LeftOut, Setup, Track};
-use crate::store::Store;
 
 #[derive(Serialize)]
 pub struct DoseView {
@@ -47,65 +47,53 @@ pub fn by_regimen(subject: &Subject, dates: &RangeInclusive<Date>) -> Vec<RangeI
 }
 
 /// One for each regimen of the period, in order. `track` is the period's own.
-pub async fn views(
-    store: &Store,
-    subject: &Subject,
-    period: &Period,
-    track: Option<&Track>,
-) -> Result<Vec<DoseView>> {
+pub async fn views(period: &Period<'_>, track: Option<&Track>) -> Result<Vec<DoseView>> {
     let mut views = Vec::new();
-    for dates in by_regimen(subject, &period.dates) {
+    for dates in by_regimen(period.reader.subject, &period.dates) {
         if dates == period.dates {
-            views.push(DoseView::of(store, subject, period, track).await?);
+            views.push(DoseView::of(&period.diary, track));
             continue;
         }
-        let part = Period::load(store, subject, dates).await?;
         let own = match track {
-            Some(track) => part.track_beside(store, subject, track).await?,
+            Some(track) => track.over(period.reader, days::within(&period.rows, &dates)).await?,
             None => None,
         };
-        views.push(DoseView::of(store, subject, &part, own.as_ref()).await?);
+        views.push(DoseView::of(&period.diary.part(dates), own.as_ref()));
     }
     Ok(views)
 }
 
 impl DoseView {
-    async fn of(
-        store: &Store,
-        subject: &Subject,
-        period: &Period,
-        track: Option<&Track>,
-    ) -> Result<DoseView> {
-        let calendar = &subject.calendar;
-        let (from, to) = period.dates.clone().into_inner();
-        let span = calendar.day(from).start..calendar.day(to).end;
-        let mut minutes = Vec::new();
-        for (date, own) in track.iter().flat_map(|track| track.measured_timelines()) {
-            minutes.resize(((calendar.day(date).start - span.start) / MINUTE) as usize, Minute::default());
-            minutes.extend(own);
+    /// `track` is of the diary's days.
+    fn of(diary: &Diary, track: Option<&Track>) -> DoseView {
+        let calendar = diary.calendar();
+        let span = calendar.span(diary.dates());
+        let place = |t| ((t - span.start) / MINUTE) as usize;
+        // They end with the last day that has any.
+        let mut minutes = Vec::with_capacity(place(span.end));
+        for (date, own) in track.iter().flat_map(|track| track.timelines()) {
+            minutes.resize(place(calendar.day(date).start), Minute::default());
+            minutes.extend_from_slice(own);
         }
-        let states = states_by_minute(&diary::entries_around(store, subject, &period.dates).await?, &span);
-        let doses = period.doses(store, subject).await?;
+        let states = states_by_minute(diary.reaching(&span), &span);
+        let doses = diary.doses();
         let of_sign =
             |sign: Sign| findings(sign, span.start, &sign.series(&minutes, &states), &doses, calendar);
         let findings: Vec<Finding> = Sign::ALL.into_iter().flat_map(of_sign).collect();
         let tremor = findings.iter().find(|finding| finding.sign == Sign::Tremor && finding.dose.is_none());
         let left_out = track.map(Track::left_out).unwrap_or_default();
-        Ok(DoseView {
-            from,
-            to,
-            device: track.map(|track| track.device.clone()),
+        let drawn = track.map(|track| track.against_usual(minutes)).unwrap_or_default();
+        DoseView {
+            from: *diary.dates().start(),
+            to: *diary.dates().end(),
+            device: track.map(|track| track.device.name.clone()),
             setup: track.map(|track| track.setup.clone()),
             days_left_out: left_out.days,
             left_out,
-            response: dose::response(
-                span.start,
-                &track.map(|track| track.related(minutes)).unwrap_or_default(),
-                &doses,
-            ),
+            response: dose::response(span.start, &drawn, &doses),
             tremor_rises_at_minute: tremor.and_then(|finding| finding.wears_off_minutes),
             findings,
-        })
+        }
     }
 
     /// `None` for `dose` is all doses.
@@ -122,6 +110,8 @@ impl DoseView {
     }
 
     pub fn dose_times(&self) -> Vec<Time> {
+        // Every sign has a finding for each time, so any one of them will do.
+
         self.findings
             .iter()
             .filter(|finding| finding.sign == Sign::DiaryOff)

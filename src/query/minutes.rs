@@ -4,7 +4,7 @@ use anyhow::Result;
 use jiff::civil::Date;
 use steady_core::domain::calendar::Calendar;
 use steady_core::domain::ids::DeviceId;
-use steady_core::domain::time::{MINUTE, Micros};
+use steady_core::domain::time::Micros;
 use steady_core::measures::{Figure, LEADING, MEASURES, Measure};
 use steady_core::rollup::minute::Minute;
 
@@ -44,7 +44,8 @@ pub async fn of_day(
     calendar: &Calendar,
     date: Date,
 ) -> Result<Vec<(Micros, Minute)>> {
-    let timeline =
-        store.timelines(device, &(date..=date)).await?.into_iter().flat_map(|(_, minutes)| minutes);
-    Ok(calendar.day(date).step_by(MINUTE as usize).zip(timeline).collect())
+    let Some((_, minutes)) = store.timelines(device, &(date..=date)).await?.pop() else {
+        return Ok(Vec::new());
+    };
+    Ok(calendar.minute_starts(date).zip(minutes).collect())
 }

@@ -20,7 +20,14 @@ const NOTABLE_LOSS: f64 = 0.2;
 /// A few clipped minutes are part of an active day.
 const NOTABLE_CLIPPED_MINUTES: u32 = 10;
 
-/// By the device's name.  They are of the subject's latest days with data, so that an imported file's faults show.
+/// A device's minutes over some days.
+#[derive(Default)]
+struct Loss {
+    lost: f64,
+    covered: f64,
+}
+
+/// By the device's name. They are of the subject's latest days with data, so that an imported file's faults show.
 pub async fn notices(store: &Store, subject: &Subject, now: Micros) -> Result<BTreeMap<String, Vec<Notice>>> {
     let tomorrow = add_days(subject.calendar.date(now), 1);
     let Some(latest) = store.latest_dates(subject.id, tomorrow, 1).await?.pop() else {
@@ -32,16 +39,16 @@ pub async fn notices(store: &Store, subject: &Subject, now: Micros) -> Result<BT
     );
 
     let mut amounts: BTreeMap<(&str, Problem), u32> = BTreeMap::new();
-    // The minutes lost, and those seen with them.
-    let mut losses: BTreeMap<&str, (f64, f64)> = BTreeMap::new();
+
+    let mut losses: BTreeMap<&str, Loss> = BTreeMap::new();
     for stored in &days {
         for (problem, amount) in &stored.day.problems {
             *amounts.entry((&stored.device, *problem)).or_default() += amount;
         }
         if let Some(movement) = &stored.day.movement {
-            let (lost, seen) = losses.entry(&stored.device).or_default();
-            *lost += movement.lost;
-            *seen += movement.lost + movement.covered;
+            let loss = losses.entry(&stored.device).or_default();
+            loss.lost += movement.lost;
+            loss.covered += movement.covered;
         }
     }
     let mut notices: BTreeMap<String, Vec<Notice>> = BTreeMap::new();
@@ -64,14 +71,12 @@ pub async fn notices(store: &Store, subject: &Subject, now: Micros) -> Result<BT
             _ => say(device, format!("{amount} min of its latest days are left out: {advice}.")),
         }
     }
-    for (device, (lost, seen)) in losses.into_iter().filter(|(_, (lost, seen))| *lost > NOTABLE_LOSS * seen) {
-        let percent = 100.0 * lost / seen;
-        say(
-            device,
-            format!(
-                "Short gaps took {percent:.0}% of its latest days. The rest stands for them; move the hub closer to lose less."
-            ),
-        );
+    for (device, Loss { lost, covered }) in losses {
+        if lost > NOTABLE_LOSS * (lost + covered) {
+            let percent = 100.0 * lost / (lost + covered);
+            let advice = "The rest stands for them; move the hub closer to lose less.";
+            say(device, format!("Short gaps took {percent:.0}% of its latest days. {advice}"));
+        }
     }
     Ok(notices)
 }

@@ -5,63 +5,57 @@ use std::ops::RangeInclusive;
 
 use anyhow::Result;
 use jiff::civil::Date;
-use steady_core::domain::event::{Entry, EntryKind};
-use steady_core::domain::subject::Subject;
+use steady_core::domain::diary::MotorState;
+use steady_core::learn::stats::mean;
 use steady_core::rollup::adherence::Slot;
+use steady_core::rollup::motor::Target;
 use steady_core::rollup::night::Sleep;
 
-use super::diary;
+use super::diary::StatedDay;
 use super::doses::{self, DoseView};
+use super::nights;
 use super::period::Period;
-use super::states::{self, Estimators, Stated};
+use super::states::{Estimates, Estimators};
 use super::track::Track;
-use crate::store::Store;
 
-pub struct Review {
-    pub period: Period,
+pub struct Review<'a> {
+    pub period: Period<'a>,
     pub track: Option<Track>,
     /// One for each regimen, and at least one.
     pub views: Vec<DoseView>,
     pub slots: Vec<Slot>,
-    pub entries: Vec<Entry>,
-    pub stated: BTreeMap<Date, Stated>,
-    /// The track's, each in the order of `states::TARGETS`.
-    pub estimates: BTreeMap<Date, [Option<f64>; 2]>,
+    pub stated: BTreeMap<Date, StatedDay>,
+    /// Of the track's days.
+    estimates: BTreeMap<Date, Estimates>,
     /// Of the track's complete nights.
     pub sleeps: Vec<Sleep>,
 }
 
-impl Review {
+impl<'a> Review<'a> {
     /// `estimators` are of the track's sensor.
     pub async fn of(
-        store: &Store,
-        subject: &Subject,
-        period: Period,
+        period: Period<'a>,
         track: Option<Track>,
         estimators: Option<&Estimators>,
-    ) -> Result<Review> {
-        let dates = &period.dates;
-        let mut entries = diary::entries_around(store, subject, dates).await?;
-        entries.retain(|entry| dates.contains(&subject.calendar.date(entry.t)));
-        let sensor = track.as_ref().and_then(|track| period.sensor(&track.device));
-        let estimates = match sensor.zip(estimators) {
-            Some((sensor, estimators)) => estimators.by_day(store, sensor, &period.rows).await?,
-            None => BTreeMap::new(),
-        };
-        let nights = match sensor {
-            Some(sensor) => super::nights::of_device(store, subject, sensor, dates).await?,
-            None => Vec::new(),
-        };
+    ) -> Result<Review<'a>> {
+        let mut estimates = BTreeMap::new();
+        let mut nights = Vec::new();
+        if let Some(track) = &track {
+            nights = nights::of_device(period.reader, track.device.id, &period.dates).await?;
+            if let Some(estimators) = estimators {
+                estimates = estimators.by_day(period.reader, &track.device, &period.rows).await?;
+            }
+        }
+        let views = doses::views(&period, track.as_ref()).await?;
         Ok(Review {
-            views: doses::views(store, subject, &period, track.as_ref()).await?,
-            slots: diary::slots(store, subject, dates).await?,
-            stated: states::stated_days(store, subject, dates).await?,
+            views,
+            slots: period.diary.slots(),
+            stated: period.diary.stated_days(),
             sleeps: nights
                 .into_iter()
                 .filter(|night| night.complete)
                 .filter_map(|night| night.sleep)
                 .collect(),
-            entries,
             estimates,
             track,
             period,
@@ -77,7 +71,17 @@ impl Review {
         self.views.iter().rfind(|view| view.has_verdict()).unwrap_or(&self.views[self.views.len() - 1])
     }
 
-    pub fn entries_of(&self, kind: EntryKind) -> impl DoubleEndedIterator<Item = &Entry> {
-        self.entries.iter().filter(move |entry| entry.kind == kind)
+    pub fn full_diary_days(&self) -> impl Iterator<Item = &StatedDay> {
+        self.stated.values().filter(|day| day.is_full())
+    }
+
+    /// The mean over full days of the diary.
+    pub fn diary_minutes(&self, state: MotorState) -> Option<f64> {
+        mean(&Vec::from_iter(self.full_diary_days().map(|day| day.minutes(|own| own == state) as f64)))
+    }
+
+    /// The mean over complete days.
+    pub fn estimated_minutes(&self, target: Target) -> Option<f64> {
+        mean(&Vec::from_iter(self.estimates.values().filter_map(|day| day[target])))
     }
 }

@@ -9,15 +9,20 @@ use steady_core::progression::Origin;
 use steady_core::rollup::response::Sign;
 
 use super::charts::{self, narrow_and_wide};
-use super::{HALF, Report, WIDTH, checks, words};
+use super::{HALF_WIDTH, Report, WIDTH, checks, words};
 use crate::query::weeks::{index_provenance, progress_until};
 
 /// More rows than this would be too thin to read.
 const CHARTED_DAYS: i64 = 62;
+/// The charts' heights in pixels, which together fill the page.
+const CURVE_HEIGHT: u32 = 132;
+const WALKING_HEIGHT: u32 = 125;
+const DAYS_HEIGHT: u32 = 235;
+const DAYS_HEIGHT_ON_A_PHONE: u32 = 420;
 
 impl Report<'_> {
     pub(super) async fn background(&self) -> Result<Markup> {
-        let (store, subject, review) = (self.store, self.subject, &self.review);
+        let Report { store, subject, review, .. } = self;
         let last = *review.dates().end();
         let weeks = progress_until(store, subject.id, last).await?;
         // What a model learnt from synthetic people says nothing of a real one.
@@ -33,18 +38,18 @@ impl Report<'_> {
                 .filter_map(|sign| response.curve(sign.measure()?))
                 .filter(|curve| curve.has_values()),
         );
+        let trend = charts::weeks::trend(&weeks, HALF_WIDTH, WALKING_HEIGHT);
+        let index = model.as_ref().and_then(|_| charts::weeks::index(&weeks, HALF_WIDTH, WALKING_HEIGHT));
         Ok(html! {
             @if !curves.is_empty() {
                 h2 { "Between doses" }
-                .pair { @for curve in curves { (charts::dose::curve(curve, &[], HALF, 132)) } }
+                .pair { @for curve in curves { (charts::dose::curve(curve, &[], HALF_WIDTH, CURVE_HEIGHT)) } }
                 p.small { (charts::dose::LEGEND) }
             }
             (self.days_by_hour())
             h2 { "Walking" }
             p { (words::walking(&review.period.rows)) " " (words::trend(&weeks)) }
-            .pair {
-                @for plot in charts::weeks::trend(&weeks, HALF, 125).iter().chain(&model.as_ref().and_then(|_| charts::weeks::index(&weeks, HALF, 125))) { (plot) }
-            }
+            .pair { @for plot in trend.iter().chain(&index) { (plot) } }
             @if model.is_some() { p.small { "Progression index: " (index_provenance(model.as_ref())) } }
             (spot_checks)
             h2 { "What this can and cannot say" }
@@ -75,15 +80,16 @@ impl Report<'_> {
         let measure =
             troubled.chain(Sign::ALL).filter_map(Sign::measure).find(|measure| track.can_take(measure));
         narrow_and_wide(WIDTH, |width| {
-            let plot = charts::weeks::days_by_hour(
-                track,
+            let height = if width == WIDTH { DAYS_HEIGHT } else { DAYS_HEIGHT_ON_A_PHONE };
+            let plot =
+                charts::weeks::days_by_hour(track, &shown, measure?, &self.subject.calendar, width, height);
+            Some(charts::weeks::with_marks(
+                plot,
                 &shown,
-                measure?,
-                &self.subject.calendar,
-                width,
-                if width == WIDTH { 235 } else { 420 },
-            );
-            Some(charts::weeks::with_marks(plot, &shown, self.subject, &review.slots, &review.entries))
+                self.subject,
+                &review.slots,
+                review.period.diary.entries(),
+            ))
         })
     }
 }

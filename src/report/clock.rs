@@ -6,9 +6,7 @@ use steady_core::domain::time::Micros;
 
 use super::words;
 
-pub fn time(time: Time) -> String {
-    time.strftime("%H:%M").to_string()
-}
+pub use steady_core::domain::calendar::hours_and_minutes as time;
 
 pub fn times(times: &[Time], separator: &str) -> String {
     times.iter().copied().map(time).collect::<Vec<_>>().join(separator)

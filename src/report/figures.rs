@@ -4,40 +4,18 @@ use maud::{Markup, html};
 use steady_core::domain::diary::MotorState;
 use steady_core::domain::event::EntryKind;
 use steady_core::domain::time::Micros;
-use steady_core::learn::stats::{mean, median};
+use steady_core::learn::stats::median;
 use steady_core::measures::tremor;
 use steady_core::rollup::adherence::Adherence;
-use steady_core::rollup::minute::{Minute, judged_and_found};
+
 use steady_core::rollup::motor::{Estimator, LEAST_DAYS, LEAST_HALF_HOURS, Lack, Target};
 use steady_core::rollup::night::Sleep;
 
 use super::words;
 use crate::query::review::Review;
-use crate::query::states::Stated;
 
 /// Its name, and its value in a period.
-type Figure<'a> = (&'static str, &'a dyn Fn(&Review) -> Option<String>);
-
-/// The mean over full days of the diary.
-pub fn diary_minutes(review: &Review, counts: impl Fn(MotorState) -> bool + Copy) -> Option<f64> {
-    mean(&Vec::from_iter(full_days(review).map(|day| day.minutes(counts) as f64)))
-}
-
-pub fn full_days(review: &Review) -> impl Iterator<Item = &Stated> {
-    review.stated.values().filter(|day| day.is_full())
-}
-
-/// The mean over complete days. `index` is into `states::TARGETS`.
-pub fn estimated_minutes(review: &Review, index: usize) -> Option<f64> {
-    mean(&Vec::from_iter(review.estimates.values().filter_map(|day| day[index])))
-}
-
-fn tremor_share(review: &Review) -> Option<String> {
-    let minutes: Vec<Minute> =
-        review.track.as_ref()?.timelines(&tremor::SHARE).flat_map(|(_, minutes)| minutes).collect();
-    let (judged, shaking) = judged_and_found(&tremor::SHARE, &minutes);
-    (judged >= words::LEAST_JUDGED_MINUTES).then(|| words::percent(shaking / judged))
-}
+type Row<'a> = (&'static str, &'a dyn Fn(&Review) -> Option<String>);
 
 /// To five minutes: an estimate is no finer.
 pub fn roughly(minutes: f64) -> String {
@@ -46,12 +24,11 @@ pub fn roughly(minutes: f64) -> String {
 
 /// Figures that `review` lacks have no row. Those of another sensor, place or source are not set beside it.
 pub fn table(review: &Review, other: &Review, now: Micros) -> Markup {
-    let diary = |own: &Review, states: &[MotorState]| {
-        diary_minutes(own, |state| states.contains(&state)).map(roughly)
-    };
     let night = |own: &Review, of: fn(&Sleep) -> f64| median(&Vec::from_iter(own.sleeps.iter().map(of)));
-    let events =
-        |own: &Review, kind| (!own.entries.is_empty()).then(|| own.entries_of(kind).count().to_string());
+    let events = |own: &Review, kind| {
+        let diary = &own.period.diary;
+        (!diary.entries().is_empty()).then(|| diary.entries_of(kind).count().to_string())
+    };
     let source = words::walking_days(&review.period.rows).map(|(source, _)| source);
     let is_like = |own: &Review| {
         own.track
@@ -59,17 +36,20 @@ pub fn table(review: &Review, other: &Review, now: Micros) -> Markup {
             .zip(review.track.as_ref())
             .is_some_and(|(own, main)| own.setup.is_like(&main.setup, &tremor::SHARE))
     };
-    let figures: [Figure; 15] = [
+    let rows: [Row; 15] = [
         ("Full days of diary", &|own| {
-            Some(full_days(own).count()).filter(|days| *days > 0).map(|days| days.to_string())
+            Some(own.full_diary_days().count()).filter(|days| *days > 0).map(|days| days.to_string())
         }),
-        ("Off, a day", &|own| diary(own, &[MotorState::Off])),
-        ("On", &|own| diary(own, &[MotorState::On])),
-        ("On with dyskinesia", &|own| diary(own, &[MotorState::OnDyskinesia])),
-        ("On, troublesome dyskinesia", &|own| diary(own, &[MotorState::OnTroublesome])),
-        ("Off, estimated", &|own| estimated_minutes(own, 0).map(roughly)),
-        ("Dyskinesia, estimated", &|own| estimated_minutes(own, 1).map(roughly)),
-        ("Tremor, of time judged", &|own| tremor_share(own).filter(|_| is_like(own))),
+        ("Off, a day", &|own| own.diary_minutes(MotorState::Off).map(roughly)),
+        ("On", &|own| own.diary_minutes(MotorState::On).map(roughly)),
+        ("On with dyskinesia", &|own| own.diary_minutes(MotorState::OnDyskinesia).map(roughly)),
+        ("On, troublesome dyskinesia", &|own| own.diary_minutes(MotorState::OnTroublesome).map(roughly)),
+        ("Off, estimated", &|own| own.estimated_minutes(Target::Off).map(roughly)),
+        ("Dyskinesia, estimated", &|own| own.estimated_minutes(Target::Dyskinesia).map(roughly)),
+        ("Tremor, of time judged", &|own| {
+            let tremor = own.track.as_ref()?.tremor().filter(|_| is_like(own))?;
+            Some(words::percent(tremor.share))
+        }),
         ("Walking, median day", &|own| {
             let (_, minutes) =
                 words::walking_days(&own.period.rows).filter(|(own, _)| Some(*own) == source)?;
@@ -97,7 +77,7 @@ pub fn table(review: &Review, other: &Review, now: Micros) -> Markup {
         table.figures {
             thead { tr { td {} th scope="col" { (heading(review)) } th scope="col" { (heading(other)) } } }
             tbody {
-                @for (name, value) in figures {
+                @for (name, value) in rows {
                     @if let Some(own) = value(review) { tr { th scope="row" { (name) } td { (own) } td { (value(other).unwrap_or("–".into())) } } }
                 }
             }

@@ -20,13 +20,16 @@ use steady_core::domain::time::Micros;
 use crate::derive;
 use crate::query::doses::{self, DoseView};
 use crate::query::period::{self, Period};
+use crate::query::reader::Reader;
 use crate::query::review::Review;
 use crate::query::states::Estimators;
 use crate::query::track::Track;
 use crate::store::{Key, Scope, Store};
 
+/// Of a chart across the page, in pixels.
 const WIDTH: u32 = 760;
-const HALF: u32 = 372;
+/// Of each of two side by side.
+const HALF_WIDTH: u32 = 372;
 /// Other sensors get a sentence each, up to what fits on the page.
 const OTHER_SENSORS: usize = 2;
 
@@ -39,47 +42,50 @@ pub struct Request<'a> {
     pub now: Micros,
 }
 
+struct OtherSensor {
+    track: Track,
+    views: Vec<DoseView>,
+}
+
 /// It prints on two A4 pages: what a prescriber needs, and then its background.
 pub struct Report<'a> {
     store: &'a Store,
     subject: &'a Subject,
     request: Request<'a>,
-    pub review: Review,
-    pub beside: Review,
+    pub review: Review<'a>,
+    beside: Review<'a>,
     estimators: Option<Estimators>,
-    other_sensors: Vec<(Track, Vec<DoseView>)>,
+    other_sensors: Vec<OtherSensor>,
     is_simulated: bool,
 }
 
 impl<'a> Report<'a> {
-    pub async fn load(store: &'a Store, subject: &'a Subject, request: Request<'a>) -> Result<Report<'a>> {
-        let period = Period::load(store, subject, request.dates.clone()).await?;
-        let track = period.track_or_first(store, subject, request.device).await?;
-        let other = Period::load(
-            store,
-            subject,
-            request.beside.clone().unwrap_or_else(|| period::before(&request.dates)),
-        )
-        .await?;
+    pub async fn load(reader: &'a Reader<'a>, request: Request<'a>) -> Result<Report<'a>> {
+        let Reader { store, subject, .. } = *reader;
+        let period = Period::load(reader, request.dates.clone()).await?;
+        let track = period.track_or_first(request.device).await?;
+        let other_dates = request.beside.clone().unwrap_or_else(|| period::before(&request.dates));
+        let other = Period::load(reader, other_dates).await?;
+
         let mut estimators = None;
         let mut other_track = None;
         let mut other_sensors = Vec::new();
         if let Some(track) = &track {
-            other_track = other.track_beside(store, subject, track).await?;
+            other_track = track.over(reader, &other.rows).await?;
+            estimators = Some(Estimators::fit(reader, &track.device).await?);
             for sensor in &period.sensors {
-                if sensor.name == track.device {
-                    estimators = Some(Estimators::fit(store, subject, sensor).await?);
-                } else if other_sensors.len() < OTHER_SENSORS
-                    && let Some(own) = period.track(store, subject, Some(&sensor.name)).await?
+                if sensor.id != track.device.id
+                    && other_sensors.len() < OTHER_SENSORS
+                    && let Some(track) = period.track(sensor).await?
                 {
-                    let views = doses::views(store, subject, &period, Some(&own)).await?;
-                    other_sensors.push((own, views));
+                    let views = doses::views(&period, Some(&track)).await?;
+                    other_sensors.push(OtherSensor { track, views });
                 }
             }
         }
         Ok(Report {
-            review: Review::of(store, subject, period, track, estimators.as_ref()).await?,
-            beside: Review::of(store, subject, other, other_track, estimators.as_ref()).await?,
+            review: Review::of(period, track, estimators.as_ref()).await?,
+            beside: Review::of(other, other_track, estimators.as_ref()).await?,
             is_simulated: store.is(Key::Simulated).await?,
             store,
             subject,

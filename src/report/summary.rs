@@ -5,14 +5,14 @@ use steady_core::domain::diary::MotorState;
 use steady_core::domain::event::{Entry, EntryKind};
 use steady_core::domain::regimen::{Medicine, Regimen};
 use steady_core::rollup::adherence::Adherence;
+use steady_core::rollup::motor::Target;
 use steady_core::rollup::response::Sign;
 
 use super::charts::median_day::MedianDay;
 use super::charts::narrow_and_wide;
 use super::verdicts::Sentence;
-use super::{Report, WIDTH, clock, figures, verdicts, words};
+use super::{OtherSensor, Report, WIDTH, clock, figures, verdicts, words};
 use crate::query::doses::DoseView;
-use crate::query::states::TARGETS;
 
 /// What fits on the page. The table has every verdict, and the diary every entry.
 const MOST_FINDINGS: usize = 5;
@@ -53,7 +53,7 @@ impl Report<'_> {
             h2 { "Findings" }
             ol.findings { @for finding in &findings { li { (finding) } } }
             p { b { "Medicines. " } (self.regimen(view)) " " (self.adherence()) }
-            @if median_day.plot(WIDTH).is_some() {
+            @if !median_day.is_empty() {
                 h2 { "The median day" (of_regimen) span.small { " The bands hold the middle half of the days." } }
                 (narrow_and_wide(WIDTH, |width| median_day.plot(width)))
             }
@@ -74,7 +74,7 @@ impl Report<'_> {
     fn findings(&self) -> Vec<Sentence> {
         let review = &self.review;
         let mut findings = Vec::new();
-        let falls = review.entries_of(EntryKind::Fall).count();
+        let falls = review.period.diary.entries_of(EntryKind::Fall).count();
         if falls > 0 {
             findings.push(Sentence {
                 is_trouble: true,
@@ -106,7 +106,7 @@ impl Report<'_> {
             track.and_then(|track| words::left_out(&track.left_out())),
         ];
         findings.push(Sentence::plain(of_sensor.into_iter().flatten().collect::<Vec<_>>().join(" ")));
-        for (track, views) in &self.other_sensors {
+        for OtherSensor { track, views } in &self.other_sensors {
             let trouble = views
                 .iter()
                 .filter(|view| view.from == main.from)
@@ -123,10 +123,14 @@ impl Report<'_> {
     }
 
     fn time_off(&self) -> Option<String> {
-        let days = words::count(figures::full_days(&self.review).count(), "full day");
-        let diary = figures::diary_minutes(&self.review, |state| state == MotorState::Off)
+        let days = words::count(self.review.full_diary_days().count(), "full day");
+        let diary = self
+            .review
+            .diary_minutes(MotorState::Off)
             .map(|minutes| format!("{} by the diary ({days})", figures::roughly(minutes)));
-        let estimate = figures::estimated_minutes(&self.review, 0)
+        let estimate = self
+            .review
+            .estimated_minutes(Target::Off)
             .map(|minutes| format!("an estimated {} from movement", figures::roughly(minutes)));
         let both: Vec<String> = diary.into_iter().chain(estimate).collect();
         (!both.is_empty()).then(|| format!("Time off in a day was {}.", both.join(", and ")))
@@ -179,7 +183,7 @@ impl Report<'_> {
         let calendar = &self.subject.calendar;
         let kinds = [EntryKind::Fall, EntryKind::Note, EntryKind::Freeze];
         let mut entries: Vec<&Entry> =
-            kinds.into_iter().flat_map(|kind| self.review.entries_of(kind).rev()).collect();
+            kinds.into_iter().flat_map(|kind| self.review.period.diary.entries_of(kind).rev()).collect();
         let more = entries.len().saturating_sub(MOST_ENTRIES);
         entries.truncate(MOST_ENTRIES);
         entries.sort_by_key(|entry| entry.t);
@@ -200,11 +204,9 @@ impl Report<'_> {
 
     /// Of the estimates that are shown, or else of why time off has none.
     pub(super) fn estimates(&self) -> String {
-        let fitted = self
-            .estimators
-            .iter()
-            .flat_map(|estimators| TARGETS.into_iter().zip(&estimators.fitted).enumerate());
-        let told = fitted.filter(|(index, (_, fitted))| *index == 0 || fitted.is_ok());
-        told.map(|(_, (target, fitted))| figures::estimate(target, fitted)).collect::<Vec<_>>().join(" ")
+        let Some(estimators) = &self.estimators else { return String::new() };
+        let is_told = |target: &Target| *target == Target::Off || estimators.fitted[*target].is_ok();
+        let told = Target::ALL.into_iter().filter(is_told);
+        told.map(|target| figures::estimate(target, &estimators.fitted[target])).collect::<Vec<_>>().join(" ")
     }
 }

@@ -2,23 +2,21 @@
 
 use jiff::civil::Date;
 use steady_core::domain::calendar::{add_days, days_between};
-use steady_core::domain::placement::Placement;
+
 use steady_core::learn::stats::median;
 use steady_core::measures::{Measure, tremor};
 
-use steady_core::rollup::minute::{Minute, judged_and_found, tallies};
 use steady_core::rollup::progress::{WeekProgress, is_shown_in_steps};
 
-use crate::query::days::DayRow;
+use crate::query::days::{self, DayRow};
 use crate::query::period::Period;
-use crate::query::track::{LeftOut, Track};
+use crate::query::track::{LeftOut, Track, TremorTime, WornAt};
 
 pub const NOT_A_DEVICE: &str = "steady is not a medical device. Its figures describe movement, and are no ground for changing treatment \
     without a clinician.";
 pub const SIMULATED: &str = "Simulated data. No real person is shown.";
 pub const BEHIND: &str = "The newest data may not be shown yet.";
-/// A share of less time than this says little.
-pub(super) const LEAST_JUDGED_MINUTES: f64 = 10.0;
+
 /// Chores give healthy people about this share of tremor, so less is none to speak of.
 const LEAST_TREMOR_SHARE: f64 = 0.01;
 
@@ -30,8 +28,10 @@ pub fn dates(first: Date, last: Date) -> String {
     if first == last { date(first) } else { format!("{} to {}", date(first), date(last)) }
 }
 
+/// From two days on, it is in whole hours.
 pub fn duration(minutes: f64) -> String {
-    match (minutes.round() as i64 / 60, minutes.round() as i64 % 60) {
+    let whole = minutes.round() as i64;
+    match (whole / 60, whole % 60) {
         (0, minutes) => format!("{minutes} min"),
         (48.., _) => format!("{:.0} h", minutes / 60.0),
         (hours, 0) => format!("{hours} h"),
@@ -61,7 +61,7 @@ pub fn recomputing(days: u64) -> String {
 }
 
 pub fn sensor(track: &Track) -> String {
-    format!("{} ({})", track.device, track.setup.placement)
+    format!("{} ({})", track.device.name, track.setup.placement)
 }
 
 pub fn coverage(period: &Period, track: Option<&Track>) -> String {
@@ -69,11 +69,13 @@ pub fn coverage(period: &Period, track: Option<&Track>) -> String {
     let Some(track) = track else {
         return format!("No sensor streamed movement in the {days}, so only the diary can tell of symptoms.");
     };
-    let complete = period.movements(&track.device).filter(|(_, movement)| movement.is_complete()).count();
-    let in_place = |(placement, minutes): &(Placement, f64)| format!("{} ({placement})", duration(*minutes));
-    let (name, worn) = match &track.worn[..] {
-        [] | [_] => (sensor(track), duration(track.worn.iter().map(|(_, minutes)| minutes).sum())),
-        places => (track.device.clone(), places.iter().map(in_place).collect::<Vec<_>>().join(" and ")),
+    let movements = days::movements(&period.rows, &track.device.name);
+    let complete = movements.filter(|(_, movement)| movement.is_complete()).count();
+    let in_place = |worn: &WornAt| format!("{} ({})", duration(worn.minutes), worn.placement);
+    let (name, worn) = match &track.worn(&period.reader.subject.calendar)[..] {
+        [] => (sensor(track), duration(0.0)),
+        [only] => (sensor(track), duration(only.minutes)),
+        places => (track.device.name.clone(), places.iter().map(in_place).collect::<Vec<_>>().join(" and ")),
     };
     format!(
         "The sensor {name} was worn for {worn} over {days}; {complete} had the 10 waking hours that make a day complete."
@@ -82,8 +84,8 @@ pub fn coverage(period: &Period, track: Option<&Track>) -> String {
 
 /// Says so if the sensor that was asked for is not the one shown.
 pub fn other_sensor(asked: Option<&str>, track: Option<&Track>) -> Option<String> {
-    let (asked, track) = asked.zip(track).filter(|(asked, track)| *asked != track.device)?;
-    Some(format!("{asked} gave nothing in this period, so this is from {}.", track.device))
+    let (asked, track) = asked.zip(track).filter(|(asked, track)| *asked != track.device.name)?;
+    Some(format!("{asked} gave nothing in this period, so this is from {}.", track.device.name))
 }
 
 /// "a, b and c"
@@ -99,18 +101,18 @@ pub fn tremor(track: &Track) -> String {
     if !track.setup.placement.site.is_on_arm() {
         return "It is not on the arm, so it cannot judge tremor, slowness or extra movement.".into();
     }
-    let minutes: Vec<Minute> = track.timelines(&tremor::SHARE).flat_map(|(_, minutes)| minutes).collect();
-    let (judged, shaking) = judged_and_found(&tremor::SHARE, &minutes);
-    let of = format!("the {} in which it could be judged (awake and not walking)", duration(judged));
-    match median(&tallies(&tremor::AMPLITUDE, &minutes).map(|tally| tally.value.into()).collect::<Vec<_>>()) {
-        _ if judged < LEAST_JUDGED_MINUTES => {
-            "There was too little time awake and not walking to judge tremor.".into()
+    let Some(TremorTime { judged_minutes, share, median_g }) = track.tremor() else {
+        return "There was too little time awake and not walking to judge tremor.".into();
+    };
+    let of = format!("the {} in which it could be judged (awake and not walking)", duration(judged_minutes));
+    match median_g {
+        Some(g) if share >= LEAST_TREMOR_SHARE => {
+            format!(
+                "Tremor was present in {} of {of}. Its usual size was {}.",
+                percent(share),
+                tremor::band(g)
+            )
         }
-        Some(g) if shaking / judged >= LEAST_TREMOR_SHARE => format!(
-            "Tremor was present in {} of {of}. Its usual size was {}.",
-            percent(shaking / judged),
-            tremor::band(g)
-        ),
         Some(_) => format!("No tremor to speak of was found in {of}."),
         None => format!("No lasting tremor was found in {of}."),
     }

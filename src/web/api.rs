@@ -11,17 +11,18 @@ use serde_json::{Value, json};
 use steady_core::checks::Kind;
 use steady_core::domain::event::StoredEntry;
 use steady_core::domain::ids::EventId;
-use steady_core::domain::time::ALL_TIME;
-use steady_core::domain::time::SECOND;
-use steady_core::domain::time::timestamp;
+use steady_core::domain::time::{ALL_TIME, SECOND, timestamp};
+use steady_core::measures::MEASURES;
 use steady_core::wire::message::event;
 
 use super::person::Person;
 use super::{App, Problem};
 use crate::access::Caller;
 use crate::export::subject::profile_json;
+use crate::query::period::Period;
 use crate::query::weeks::index_provenance;
 use crate::query::{self, windows};
+use crate::report::charts::live::Moment;
 
 type Answer = Result<Json<Value>, Problem>;
 
@@ -59,14 +60,15 @@ async fn subject(mut person: Person) -> Answer {
 async fn live(person: Person) -> Answer {
     let mut rows = Vec::new();
     for device in person.devices_in_use().await? {
-        for (window, _) in person.live(&device).into_iter().flat_map(|(moments, _)| moments) {
+        for Moment { window, .. } in person.last_minute(&device).into_iter().flat_map(|minute| minute.moments)
+        {
             let mut row = json!({
                 "device": device.name,
                 "start": timestamp(window.start),
                 "context": window.context,
                 "steps_per_minute": window.steps_per_minute,
             });
-            for (name, measure) in windows::measures(steady_core::measures::MEASURES) {
+            for (name, measure) in windows::measures(MEASURES) {
                 row[name] = measure.of_window(&window).into();
             }
             rows.push(row);
@@ -79,7 +81,8 @@ async fn minutes(mut person: Person) -> Answer {
     person.catch_up().await?;
     let date = person.asked_date("date")?.unwrap_or(person.today());
     let mut rows = Vec::new();
-    for device in person.period(date..=date).await?.sensors {
+    let reader = person.reader();
+    for device in Period::load(&reader, date..=date).await?.sensors {
         for (start, minute) in
             query::minutes::of_day(person.store(), device.id, &person.subject.calendar, date).await?
         {
@@ -97,7 +100,7 @@ async fn minutes(mut person: Person) -> Answer {
 
 async fn days(mut person: Person) -> Answer {
     person.catch_up().await?;
-    Ok(Json(json!(query::states::rows(person.store(), &person.subject, &person.asked_dates().await?).await?)))
+    Ok(Json(json!(query::states::rows(&person.reader(), &person.asked_dates().await?).await?)))
 }
 
 async fn weeks(mut person: Person) -> Answer {
@@ -108,12 +111,14 @@ async fn weeks(mut person: Person) -> Answer {
 
 async fn dose_response(mut person: Person) -> Answer {
     person.catch_up().await?;
-    let period = person.period(person.asked_dates().await?).await?;
-    let track = period.track(person.store(), &person.subject, person.asked("device")).await?;
-    let track =
-        track.ok_or_else(|| Problem::new(StatusCode::NOT_FOUND, "no sensor streamed in that period"))?;
+    let reader = person.reader();
+    let period = Period::load(&reader, person.asked_dates().await?).await?;
+    let sensor = person.asked("device").map_or(period.sensors.first(), |name| period.sensor(name));
+    let sensor =
+        sensor.ok_or_else(|| Problem::new(StatusCode::NOT_FOUND, "no sensor streamed in that period"))?;
+    let track = period.track(sensor).await?;
     // Two regimens are never pooled, so the answer is of the last.
-    let mut earlier = query::doses::views(person.store(), &person.subject, &period, Some(&track)).await?;
+    let mut earlier = query::doses::views(&period, track.as_ref()).await?;
     let mut answer = json!(earlier.pop());
     answer["earlier"] = json!(earlier);
     Ok(Json(answer))
@@ -129,12 +134,10 @@ async fn checks(person: Person, Path((_, kind)): Path<(String, Kind)>) -> Answer
 }
 
 async fn events(person: Person) -> Answer {
-    let (dates, calendar) = (person.asked_dates().await?, &person.subject.calendar);
+    let dates = person.asked_dates().await?;
     let last = person.asked_date("to")?.unwrap_or(person.today().max(*dates.end()));
-    let events = person
-        .store()
-        .entries(person.subject.id, calendar.day(*dates.start()).start..calendar.day(last).end)
-        .await?;
+    let span = person.subject.calendar.span(&(*dates.start()..=last));
+    let events = person.store().entries(person.subject.id, span).await?;
     let listed = events.into_iter().map(|StoredEntry { id, entry }| {
         let (symptom, rating) = entry.kind.rating().unzip();
         json!({

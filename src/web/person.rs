@@ -13,6 +13,7 @@ use steady_core::domain::device::Device;
 use steady_core::domain::subject::Subject;
 use steady_core::domain::time::{MINUTE, Micros};
 
+use steady_core::motion::window::SPAN;
 use tokio::time::Instant;
 
 use super::app::CATCH_UP_TIMEOUT;
@@ -22,11 +23,12 @@ use crate::derive;
 use crate::ingest::TRACE_COUNTS_PER_G;
 use crate::platform::system;
 use crate::query::devices::{self, DeviceState};
-use crate::query::period::{self, BadPeriod, Period};
-use crate::report::charts::live::Moment;
+use crate::query::diary::Diary;
+use crate::query::period::{self, BadPeriod};
+use crate::query::reader::Reader;
+use crate::report::charts::live::{LastMinute, Moment};
 use crate::report::words;
-use crate::store::Scope;
-use crate::store::Store;
+use crate::store::{Scope, Store};
 
 pub struct Person {
     pub app: Arc<App>,
@@ -96,14 +98,9 @@ impl Person {
 
     /// The dates asked for by `from` and `to`.
     pub async fn asked_dates(&self) -> Result<RangeInclusive<Date>, Problem> {
-        Ok(period::choose(
-            self.store(),
-            &self.subject,
-            self.asked_date("from")?,
-            self.asked_date("to")?,
-            self.now,
-        )
-        .await??)
+        let from = self.asked_date("from")?;
+        let to = self.asked_date("to")?;
+        Ok(period::choose(self.store(), &self.subject, from, to, self.now).await??)
     }
 
     /// The dates asked for by `other_from` and `other_to`.
@@ -114,8 +111,13 @@ impl Person {
         Ok(period::beside(dates, self.asked_date("other_from")?, self.asked_date("other_to")?)?)
     }
 
-    pub async fn period(&self, dates: RangeInclusive<Date>) -> Result<Period, Problem> {
-        Ok(Period::load(self.store(), &self.subject, dates).await?)
+    /// Take it after catching up, since it keeps what it has read.
+    pub fn reader(&self) -> Reader<'_> {
+        Reader::new(self.store(), &self.subject)
+    }
+
+    pub async fn diary(&self, dates: RangeInclusive<Date>) -> Result<Diary<'_>, Problem> {
+        Ok(Diary::load(self.store(), &self.subject, dates).await?)
     }
 
     pub async fn catch_up(&mut self) -> Result<(), Problem> {
@@ -148,20 +150,21 @@ impl Person {
             .await?)
     }
 
-    /// A device's last minute, if it has sent anything within one, and where that minute ends.
-    pub fn live(&self, device: &Device) -> Option<(Vec<Moment>, Micros)> {
+    /// `None` if the device has sent nothing for a minute.
+    pub fn last_minute(&self, device: &Device) -> Option<LastMinute> {
+        let in_g = |axis: &[i8; 64]| {
+            axis.iter().map(|&counts| f64::from(f32::from(counts) / TRACE_COUNTS_PER_G)).collect()
+        };
         self.app.intake.known(device.full_name())?.look(|view| {
             let idle = view.arrived?.elapsed().as_micros() as Micros;
-            let in_g = |axis: &[i8; 64]| {
-                axis.iter().map(|&counts| f64::from(f32::from(counts) / TRACE_COUNTS_PER_G)).collect()
-            };
+            if idle >= MINUTE {
+                return None;
+            }
             let end = view.newest_sample? + idle;
-            let recent = view
-                .recent
-                .iter()
-                .filter(|(window, _)| window.start > end - MINUTE - steady_core::motion::window::SPAN);
-            (idle < MINUTE)
-                .then(|| (recent.map(|(window, trace)| (*window, trace.each_ref().map(in_g))).collect(), end))
+            let recent = view.recent.iter().filter(|(window, _)| window.start > end - MINUTE - SPAN);
+            let moments =
+                recent.map(|(window, trace)| Moment { window: *window, xyz_g: trace.each_ref().map(in_g) });
+            Some(LastMinute { moments: moments.collect(), end })
         })
     }
 }

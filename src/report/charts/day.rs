@@ -11,12 +11,12 @@ use steady_core::measures::Measure;
 use steady_core::rollup::adherence::Dose;
 use steady_core::rollup::minute::{Minute, State, level};
 
-use super::{chart_of, state_color};
+use super::{chart_of, height_in_lane, is_narrow, state_color};
 use crate::report::clock;
 
 /// Each lane is one unit high, of which the top is kept for its name.
 const DRAWN: f64 = 0.68;
-const NARROW: u32 = 600;
+const LANE_PIXELS: u32 = 90;
 
 /// What a lane's background says of a minute. Their lightness differs enough to tell them apart in grey.
 #[derive(Clone, Copy, PartialEq)]
@@ -47,7 +47,7 @@ impl Ground {
     }
 }
 
-pub struct Timeline<'a> {
+pub struct LaneChart<'a> {
     pub title: String,
     pub span: Range<Micros>,
     /// Time that has not come is not missing.
@@ -72,7 +72,7 @@ fn runs<T: PartialEq>(values: &[T], wanted: T) -> Vec<(f64, f64)> {
     runs
 }
 
-impl Timeline<'_> {
+impl LaneChart<'_> {
     /// In minutes from the start.
     fn place(&self, t: Micros) -> f64 {
         (t - self.span.start) as f64 / MINUTE as f64
@@ -95,7 +95,7 @@ impl Timeline<'_> {
     /// `minutes` are consecutive from the span's start.
     pub fn plot(&self, minutes: &[Minute], measures: &[&Measure], width: u32) -> Plot {
         let lanes = measures.len() + usize::from(self.has_diary());
-        let hours_apart = if width < NARROW { 4 } else { 2 };
+        let hours_apart = if is_narrow(width) { 4 } else { 2 };
         let is_tick = |t: &Micros| {
             let local = self.calendar.local(*t);
             local.minute() == 0 && local.hour() % hours_apart == 0
@@ -103,7 +103,7 @@ impl Timeline<'_> {
         let ticks = self.span.clone().step_by(15 * MINUTE as usize).filter(is_tick);
         let mut plot = Plot::new(&self.title)
             .hide_title()
-            .size(width, if width < NARROW { 130 } else { 90 } + 90 * lanes as u32)
+            .size(width, if is_narrow(width) { 130 } else { 90 } + LANE_PIXELS * lanes as u32)
             .x(Axis::default()
                 .range(0.0, self.place(self.span.end))
                 .ticks(ticks.map(|t| (self.place(t), clock::at(self.calendar, t)))))
@@ -111,7 +111,7 @@ impl Timeline<'_> {
         plot = self.with_grounds(plot, minutes, measures.len());
         for (index, measure) in measures.iter().enumerate() {
             let floor = (measures.len() - 1 - index) as f64;
-            plot = self.with_measure(plot, minutes, measure, floor, if width < NARROW { 10 } else { 5 });
+            plot = self.with_measure(plot, minutes, measure, floor, if is_narrow(width) { 10 } else { 5 });
         }
         if self.has_diary() {
             plot = self.with_diary(plot, measures.len() as f64);
@@ -153,8 +153,8 @@ impl Timeline<'_> {
         bin: usize,
     ) -> Plot {
         let chart = chart_of(measure);
-        let (low, high) = chart.lane;
-        let height = |value: f64| floor + DRAWN * ((value - low) / (high - low)).clamp(0.0, 1.0);
+
+        let height = |value: f64| floor + DRAWN * height_in_lane(chart, value);
         let values = minutes
             .chunks(bin)
             .enumerate()

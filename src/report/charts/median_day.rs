@@ -8,14 +8,14 @@ use steady_core::chart::{Axis, BLUE, GREY, INK, Plot, Rect, Style};
 use steady_core::domain::calendar::Calendar;
 use steady_core::domain::diary::{HALF_HOUR_MINUTES, MotorState};
 use steady_core::domain::time::MINUTE;
-use steady_core::learn::stats::{median, quantile};
+use steady_core::learn::stats::quartiles;
 use steady_core::measures::Measure;
 use steady_core::rollup::minute::level;
 use steady_core::rollup::motor::Target;
 use steady_core::rollup::usual::LEAST_MINUTES;
 
-use super::{chart_of, clock_axis, hour_of, state_color};
-use crate::query::states::Stated;
+use super::{chart_of, clock_axis, height_in_lane, hour_of, is_narrow, state_color};
+use crate::query::diary::StatedDay;
 use crate::query::track::Track;
 
 const HALF_HOURS: usize = 48;
@@ -26,9 +26,9 @@ const DRAWN: f64 = 0.62;
 const LANE_PIXELS: u32 = 42;
 
 pub struct MedianDay<'a> {
-    pub dates: RangeInclusive<Date>,
-    pub calendar: &'a Calendar,
-    pub doses: Vec<Time>,
+    dates: RangeInclusive<Date>,
+    calendar: &'a Calendar,
+    doses: Vec<Time>,
     /// For each half hour, the quartiles over the days.
     lanes: Vec<(&'static Measure, Vec<Option<[f64; 3]>>)>,
     /// For each half hour, the waking minutes of the diary.
@@ -48,7 +48,9 @@ impl<'a> MedianDay<'a> {
     }
 
     pub fn add_measures(&mut self, track: &Track, measures: impl Iterator<Item = &'static Measure>) {
-        let days: Vec<_> = track.comparable_timelines().collect();
+        let shown = track.timelines().filter(|(date, _)| self.dates.contains(date));
+        let days: Vec<_> =
+            shown.map(|(date, minutes)| (date, track.against_usual(minutes.to_vec()))).collect();
         let half_hours: Vec<_> =
             days.iter().flat_map(|(date, minutes)| self.half_hours(*date, minutes)).collect();
         for measure in measures {
@@ -56,20 +58,19 @@ impl<'a> MedianDay<'a> {
             for (place, minutes) in &half_hours {
                 levels[*place].extend(level(measure, minutes, LEAST_MINUTES));
             }
-            let quartiles = |days: &Vec<f64>| {
-                Some([quantile(days, 0.25)?, median(days)?, quantile(days, 0.75)?])
-                    .filter(|_| days.len() >= LEAST_DAYS)
-            };
-            let lane: Vec<_> = levels.iter().map(quartiles).collect();
+            let of_days = |days: &Vec<f64>| quartiles(days).filter(|_| days.len() >= LEAST_DAYS);
+            let lane: Vec<_> = levels.iter().map(of_days).collect();
             if lane.iter().any(Option::is_some) {
                 self.lanes.push((measure, lane));
             }
         }
     }
 
-    pub fn add_diary(&mut self, days: &BTreeMap<Date, Stated>) {
+    pub fn add_diary(&mut self, days: &BTreeMap<Date, StatedDay>) {
         let mut diary = vec![Vec::new(); HALF_HOURS];
-        for (place, minutes) in days.iter().flat_map(|(date, stated)| self.half_hours(*date, &stated.0)) {
+        for (place, minutes) in
+            days.iter().flat_map(|(date, stated)| self.half_hours(*date, &stated.by_minute))
+        {
             diary[place].extend(minutes.iter().flatten().filter(|state| **state != MotorState::Asleep));
         }
         if diary.iter().any(|states| !states.is_empty()) {
@@ -77,13 +78,15 @@ impl<'a> MedianDay<'a> {
         }
     }
 
-    /// `None` if there is nothing to draw.
-    pub fn plot(&self, width: u32) -> Option<Plot> {
-        let lanes =
-            Some(self.lanes.len() + usize::from(!self.diary.is_empty())).filter(|lanes| *lanes > 0)?;
+    pub fn is_empty(&self) -> bool {
+        self.lanes.is_empty() && self.diary.is_empty()
+    }
+
+    pub fn plot(&self, width: u32) -> Plot {
+        let lanes = self.lanes.len() + usize::from(!self.diary.is_empty());
         let mut plot = Plot::new("The median day")
             .hide_title()
-            .size(width, if width < 600 { 100 } else { 56 } + LANE_PIXELS * lanes as u32)
+            .size(width, if is_narrow(width) { 100 } else { 56 } + LANE_PIXELS * lanes as u32)
             .x(clock_axis(width))
             .y(Axis::default().range(0.0, lanes as f64).no_ticks());
         let named = |plot: Plot, name: String, floor: f64| {
@@ -91,9 +94,9 @@ impl<'a> MedianDay<'a> {
         };
         let middle = |place: usize| place as f64 / 2.0 + 0.25;
         for (index, (measure, lane)) in self.lanes.iter().rev().enumerate() {
-            let (floor, chart) = (index as f64, chart_of(measure));
-            let (low, high) = chart.lane;
-            let height = |value: f64| floor + DRAWN * ((value - low) / (high - low)).clamp(0.0, 1.0);
+            let floor = index as f64;
+            let chart = chart_of(measure);
+            let height = |value: f64| floor + DRAWN * height_in_lane(chart, value);
             let points = || {
                 lane.iter()
                     .enumerate()
@@ -110,6 +113,7 @@ impl<'a> MedianDay<'a> {
                     Style::new(chart.color).width(1.6),
                 );
             let scale = if measure.is_share() {
+                let (_, high) = chart.lane;
                 format!("0 to {high:.0}% of the time")
             } else {
                 "over or under usual".into()
@@ -128,7 +132,7 @@ impl<'a> MedianDay<'a> {
                 [(hour, Some(lane as f64)), (hour, Some(lane as f64 + DRAWN)), (hour, None)]
             })
         });
-        Some(plot.line(strokes, Style::new(BLUE).width(1.6).dashed().label("Dose")))
+        plot.line(strokes, Style::new(BLUE).width(1.6).dashed().label("Dose"))
     }
 
     /// Off rises from the lane's floor, and dyskinesia hangs from its top, over the time on.
@@ -138,7 +142,8 @@ impl<'a> MedianDay<'a> {
         };
         let bars = |span: &dyn Fn(&[MotorState]) -> Range<f64>| {
             let bar = |(place, states): (usize, &Vec<MotorState>)| {
-                let (hour, Range { start, end }) = (place as f64 / 2.0, span(states));
+                let hour = place as f64 / 2.0;
+                let Range { start, end } = span(states);
                 (end > start)
                     .then(|| Rect::new((hour, hour + 0.5), (floor + DRAWN * start, floor + DRAWN * end)))
             };

@@ -8,7 +8,7 @@ use steady_core::chart::{Axis, BLUE, GREY, INK, ORANGE, Plot, Rect, SKY, Style};
 use steady_core::domain::calendar::{Calendar, add_days, dates, days_between};
 use steady_core::domain::event::{Entry, EntryKind};
 use steady_core::domain::subject::Subject;
-use steady_core::domain::time::{MINUTE, Micros};
+use steady_core::domain::time::Micros;
 use steady_core::measures::Measure;
 use steady_core::rollup::adherence::{self, Slot};
 use steady_core::rollup::minute::{Minute, State, level};
@@ -24,17 +24,52 @@ const CELL_MINUTES: usize = 30;
 /// Of a cell's minutes, this many must be of one kind for it to show anything.
 const LEAST_MINUTES: usize = 5;
 
-/// 0 is not worn, 1 immobile, 2 awake, and 3 to 5 the shades. `None` is a gap.
-fn kind(minutes: &[Minute], measure: &Measure) -> Option<usize> {
-    let count = |state| minutes.iter().filter(|minute| minute.state == state).count();
-    let (kind, most) = [State::NotWorn, State::Immobile, State::Awake]
-        .map(count)
-        .into_iter()
-        .enumerate()
-        .max_by_key(|(_, count)| *count)?;
-    let value = level(measure, minutes, LEAST_MINUTES).filter(|_| kind == 2);
-    (most >= LEAST_MINUTES)
-        .then(|| kind + chart_of(measure).shades.iter().filter(|(from, _)| value >= Some(*from)).count())
+const CELL_HOURS: f64 = CELL_MINUTES as f64 / 60.0;
+/// With this many rows or more, there is no room for gaps between them.
+const CROWDED_DAYS: i64 = 40;
+/// Of each of a measure's shades.
+const OPACITIES: [f64; 3] = [0.35, 0.65, 1.0];
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Fill {
+    NotWorn,
+    Immobile,
+    /// Below the measure's first shade, or without the measure.
+    Awake,
+    Shade(usize),
+}
+
+impl Fill {
+    /// `None` is a gap.
+    fn of(minutes: &[Minute], measure: &Measure) -> Option<Fill> {
+        let count = |state| minutes.iter().filter(|minute| minute.state == state).count();
+        let commonest =
+            [State::NotWorn, State::Immobile, State::Awake].into_iter().max_by_key(|state| count(*state))?;
+        match commonest {
+            _ if count(commonest) < LEAST_MINUTES => None,
+            State::NotWorn => Some(Fill::NotWorn),
+            State::Immobile => Some(Fill::Immobile),
+            _ => {
+                let level = level(measure, minutes, LEAST_MINUTES);
+                let shade = chart_of(measure).shades.iter().rposition(|(from, _)| level >= Some(*from));
+                Some(shade.map_or(Fill::Awake, Fill::Shade))
+            }
+        }
+    }
+}
+
+struct Cell {
+    /// By the clock, so that a day on which it changes lines up with the rest.
+    hour: f64,
+    fill: Fill,
+}
+
+fn cells(date: Date, minutes: &[Minute], measure: &Measure, calendar: &Calendar) -> Vec<Cell> {
+    let starts = calendar.minute_starts(date).step_by(CELL_MINUTES);
+    let cell = |(start, minutes): (Micros, &[Minute])| {
+        Some(Cell { hour: hour_of(calendar.local(start).time()), fill: Fill::of(minutes, measure)? })
+    };
+    starts.zip(minutes.chunks(CELL_MINUTES)).filter_map(cell).collect()
 }
 
 pub fn days_by_hour(
@@ -45,22 +80,18 @@ pub fn days_by_hour(
     width: u32,
     height: u32,
 ) -> Plot {
-    let mut cells: [Vec<Rect>; 6] = Default::default();
-    let inset = if days_between(*shown.start(), *shown.end()) < 40 { 0.44 } else { 0.5 };
-    for (date, minutes) in track.timelines(measure).filter(|(date, _)| shown.contains(date)) {
-        let start = calendar.day(date).start;
-        // By the clock, so that a day on which it changes lines up with the rest.
-        let cell = |(at, minutes): (usize, &[Minute])| {
-            let time = calendar.local(start + (at * CELL_MINUTES) as i64 * MINUTE).time();
-            Some((hour_of(time), kind(minutes, measure)?))
-        };
-        let row: Vec<(f64, usize)> = minutes.chunks(CELL_MINUTES).enumerate().filter_map(cell).collect();
-        for run in row.chunk_by(|a, b| a.1 == b.1 && b.0 == a.0 + 0.5) {
-            let y = day_number(date);
-            cells[run[0].1].push(Rect::new((run[0].0, run[run.len() - 1].0 + 0.5), (y - inset, y + inset)));
+    let (first, last) = shown.clone().into_inner();
+    let half_row = if days_between(first, last) < CROWDED_DAYS { 0.44 } else { 0.5 };
+    let mut rects: BTreeMap<Fill, Vec<Rect>> = BTreeMap::new();
+    for (date, minutes) in track.timelines_of(measure).filter(|(date, _)| shown.contains(date)) {
+        let y = day_number(date);
+        let row = cells(date, &minutes, measure, calendar);
+        for run in row.chunk_by(|a, b| a.fill == b.fill && b.hour == a.hour + CELL_HOURS) {
+            let hours = (run[0].hour, run[run.len() - 1].hour + CELL_HOURS);
+            rects.entry(run[0].fill).or_default().push(Rect::new(hours, (y - half_row, y + half_row)));
         }
     }
-    let (first, last) = shown.clone().into_inner();
+
     let row_name = |date: Date| (day_number(date), date.strftime("%a %-d %b").to_string());
     let mut plot = Plot::new(format!("{} by time of day", measure.title))
         .note("Each row is a day. White is time without data, or measured otherwise.")
@@ -69,18 +100,17 @@ pub fn days_by_hour(
         .y(Axis::default()
             .range(day_number(last) + 0.5, day_number(first) - 0.5)
             .ticks(dates(first, last).map(row_name)));
-    let plain = [
-        Style::new(NOT_WORN).opacity(0.55).label("Not worn"),
-        Style::new(IMMOBILE).label("Asleep or still"),
-        Style::new(AWAKE).label("Awake"),
+    let mut styles = vec![
+        (Fill::NotWorn, Style::new(NOT_WORN).opacity(0.55).label("Not worn")),
+        (Fill::Immobile, Style::new(IMMOBILE).label("Asleep or still")),
+        (Fill::Awake, Style::new(AWAKE).label("Awake")),
     ];
-    let shaded = chart_of(measure)
-        .shades
-        .into_iter()
-        .zip([0.35, 0.65, 1.0])
-        .map(|((_, name), opacity)| Style::new(chart_of(measure).color).opacity(opacity).label(name));
-    for (rects, style) in cells.into_iter().zip(plain.into_iter().chain(shaded)) {
-        plot = plot.rects(rects, style);
+    let chart = chart_of(measure);
+    for (shade, (_, name)) in chart.shades.into_iter().enumerate() {
+        styles.push((Fill::Shade(shade), Style::new(chart.color).opacity(OPACITIES[shade]).label(name)));
+    }
+    for (fill, style) in styles {
+        plot = plot.rects(rects.remove(&fill).unwrap_or_default(), style);
     }
     plot
 }
@@ -111,46 +141,40 @@ pub fn with_marks(
     for (points, style) in marks.into_iter().filter(|(points, _)| !points.is_empty()) {
         plot = plot.points(points, style);
     }
-    let changes = doses::by_regimen(subject, shown).into_iter().skip(1);
-    changes.fold(plot, |plot, dates| {
-        plot.horizontal_rule(
-            day_number(*dates.start()) - 0.5,
-            "",
-            Style::new(INK).width(2.0).label("Medicines changed"),
-        )
-    })
+    for dates in doses::by_regimen(subject, shown).into_iter().skip(1) {
+        let style = Style::new(INK).width(2.0).label("Medicines changed");
+        plot = plot.horizontal_rule(day_number(*dates.start()) - 0.5, "", style);
+    }
+    plot
 }
 
 /// Each source has a colour of its own, since their minutes are not comparable.
 pub fn walking(rows: &[DayRow], shown: &RangeInclusive<Date>, width: u32, height: u32) -> Plot {
-    let mut groups: BTreeMap<(bool, &str), BTreeMap<Date, f64>> = BTreeMap::new();
-    for row in rows {
+    const BAR_DAYS: f64 = 0.75;
+
+    let mut complete: BTreeMap<&str, Vec<(f64, f64)>> = BTreeMap::new();
+    let mut incomplete = Vec::new();
+    // Walking is the same in each sensor's row of a day.
+    for row in rows.chunk_by(|a, b| a.date == b.date).map(|day| &day[0]) {
         if let (Some(source), Some(minutes)) = (&row.source, row.ambulatory_minutes) {
-            groups
-                .entry((!row.complete, if row.complete { source } else { "" }))
-                .or_default()
-                .insert(row.date, minutes);
+            let bars = if row.complete { complete.entry(source).or_default() } else { &mut incomplete };
+            bars.push((day_number(row.date), minutes));
         }
     }
-    let several = groups.keys().filter(|(incomplete, _)| !incomplete).count() > 1;
-    let plot = Plot::new("Walking")
+    let mut plot = Plot::new("Walking")
         .size(width, height)
         .x(date_axis(*shown.start(), *shown.end(), 0.6))
         .y(Axis::new("Minutes a day").including(0.0));
-    groups.into_iter().zip([BLUE, ORANGE, SKY, INK].into_iter().cycle()).fold(
-        plot,
-        |plot, (((incomplete, source), days), color)| {
-            let style = match incomplete {
-                true => Style::new(GREY).opacity(0.4).label("Incomplete day: only what was seen"),
-                false => Style::new(color).label(if several {
-                    words::source(source)
-                } else {
-                    "Complete day".into()
-                }),
-            };
-            plot.bars(days.into_iter().map(|(date, minutes)| (day_number(date), minutes)), 0.75, style)
-        },
-    )
+    let has_several = complete.len() > 1;
+    for ((source, bars), color) in complete.into_iter().zip([BLUE, ORANGE, SKY, INK].into_iter().cycle()) {
+        let name = if has_several { words::source(source) } else { "Complete day".into() };
+        plot = plot.bars(bars, BAR_DAYS, Style::new(color).label(name));
+    }
+    if !incomplete.is_empty() {
+        let style = Style::new(GREY).opacity(0.4).label("Incomplete day: only what was seen");
+        plot = plot.bars(incomplete, BAR_DAYS, style);
+    }
+    plot
 }
 
 /// A value for each week, broken at a missing week and wherever the source changes.
@@ -163,13 +187,14 @@ fn weekly<T>(weeks: &[WeekProgress], value: impl Fn(&WeekProgress) -> Option<T>)
 }
 
 fn weekly_plot(title: &str, weeks: &[WeekProgress], width: u32, height: u32) -> Option<Plot> {
-    let plot =
+    let mut plot =
         Plot::new(title).size(width, height).x(date_axis(weeks.first()?.monday, weeks.last()?.monday, 4.0));
     let sourced: Vec<&WeekProgress> = weeks.iter().filter(|week| !week.source.is_empty()).collect();
-    let changes = sourced.windows(2).filter(|pair| pair[0].source != pair[1].source);
-    Some(changes.fold(plot, |plot, pair| {
-        plot.vertical_rule(day_number(pair[1].monday) - 3.5, "", Style::new(ORANGE).label("Source changed"))
-    }))
+    for pair in sourced.windows(2).filter(|pair| pair[0].source != pair[1].source) {
+        let half_a_week_before = day_number(pair[1].monday) - 3.5;
+        plot = plot.vertical_rule(half_a_week_before, "", Style::new(ORANGE).label("Source changed"));
+    }
+    Some(plot)
 }
 
 pub fn trend(weeks: &[WeekProgress], width: u32, height: u32) -> Option<Plot> {

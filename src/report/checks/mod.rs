@@ -17,13 +17,12 @@ use crate::store::{Check, Store};
 
 /// A line for the latest check of each hand, the voice and the heart. Empty if the period has none.
 pub async fn section(store: &Store, subject: &Subject, dates: &RangeInclusive<Date>) -> Result<Markup> {
-    let start = subject.calendar.day(*dates.start()).start;
-    let end = subject.calendar.day(*dates.end()).end;
+    let span = subject.calendar.span(dates);
     let mut lines = Vec::new();
     let mut caveats = Vec::new();
     for kind in Kind::ALL {
-        let history = History::load(store, subject.id, kind, Micros::MIN..end).await?;
-        for check in history.latest_results().into_iter().filter(|check| check.t >= start) {
+        let history = History::load(store, subject.id, kind, Micros::MIN..span.end).await?;
+        for check in history.latest_results().into_iter().filter(|check| check.t >= span.start) {
             let circumstances = Circumstances::at(store, subject.id, check.t).await?;
             lines.push(html! {
                 b { (words::heading(&subject.calendar, kind, check)) ". " }

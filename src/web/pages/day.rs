@@ -5,18 +5,20 @@ use maud::{Markup, html};
 use steady_core::domain::calendar::add_days;
 use steady_core::domain::diary::states_by_minute;
 use steady_core::domain::time::UnixMinute;
-use steady_core::measures::{NOT_VALIDATED, tremor};
+use steady_core::measures::{self, NOT_VALIDATED, tremor};
 use steady_core::rollup::adherence;
 use steady_core::rollup::day::Movement;
 use steady_core::rollup::summary::Summary;
 
-use super::diary::Diary;
+use super::diary::DiaryForms;
 use super::form::Filled;
-use super::layout::responsive;
+use super::layout::{fact, responsive};
 use super::{Page, night};
 use crate::query::days::DayRow;
-use crate::query::{self, today};
-use crate::report::charts::day::Timeline;
+use crate::query::period::Period;
+use crate::query::reader::Reader;
+use crate::query::today;
+use crate::report::charts::day::LaneChart;
 use crate::report::words;
 use crate::web::person::Person;
 
@@ -37,39 +39,43 @@ pub async fn render(person: &mut Person, date: Date, filled: &Filled) -> Page {
     }
     person.catch_up().await?;
     let person = &*person;
-    let (store, subject) = (person.store(), &person.subject);
-    let (dates, span) = (date..=date, subject.calendar.day(date));
-    let period = person.period(dates.clone()).await?;
-    let slots = query::diary::slots(store, subject, &dates).await?;
-    let around = query::diary::entries_around(store, subject, &dates).await?;
+    let reader = person.reader();
+    let Reader { store, subject, .. } = reader;
+    let span = subject.calendar.day(date);
+    let period = Period::load(&reader, date..=date).await?;
+    let slots = period.diary.slots();
+    let around = period.diary.reaching(&span);
     let listed = store.entries(subject.id, span.clone()).await?;
     let mut sensors = Vec::new();
     for device in &period.sensors {
         let row = period.rows.iter().find(|row| row.is_of(&device.name));
-        let minutes = today::drawn_minutes(store, subject, &period, device).await?;
+        let minutes = today::drawn_minutes(&period, device).await?;
         sensors.extend(row.zip(minutes).map(|(row, minutes)| (device, row, minutes)));
     }
     let earlier = store.latest_dates(subject.id, add_days(date, -1), 1).await?.pop();
     let doses = adherence::doses(&slots);
-    let timeline = Timeline {
+    let chart = LaneChart {
         title: format!("Timeline of {}", words::date(date)),
         span: span.clone(),
         now: person.now,
         calendar: &subject.calendar,
         doses: &doses,
-        entries: &around,
+        entries: around,
     };
-    let (plain, surprises) = today::plain_and_surprises();
+    let plain = Vec::from_iter(measures::plain());
+    let surprises = Vec::from_iter(measures::surprises());
     let this_minute = UnixMinute::of(person.now);
-    let diary = Diary { person, date, filled };
+    let state_now = states_by_minute(around, &(this_minute.start()..this_minute.end()))[0];
+    let night_card = night::card(person, &period).await?;
+    let forms = DiaryForms { person, date, filled };
     let body = html! {
         (person.day_stepper("day", date))
-        @if date == person.today() { (diary.now(states_by_minute(&around, &(this_minute.start()..this_minute.end()))[0])) }
+        @if date == person.today() { (forms.now(state_now)) }
         @if sensors.is_empty() {
             section.card {
                 p { "No sensor streamed on this day." }
                 @if let Some(row) = period.rows.first() { dl.facts { (walking(row)) } }
-                @if timeline.has_diary() { (responsive(|width| timeline.plot(&[], &[], width))) }
+                @if chart.has_diary() { (responsive(|width| chart.plot(&[], &[], width))) }
                 @if let Some(earlier) = earlier {
                     a.button href={ (person.link("day")) "?date=" (earlier) } { "Go to " (words::date(earlier)) ", which has data" }
                 }
@@ -80,18 +86,18 @@ pub async fn render(person: &mut Person, date: Date, filled: &Filled) -> Page {
                 h2 { (device.name) " " span.muted { "(" (device.fitting.at(span.end - 1)) ")" } }
                 (facts(row))
                 @if row.movement.as_ref().is_some_and(Movement::has_changed) { p.attention { "The sensor's place or the way of measuring changed during this day, so some figures cover only a part of it." } }
-                (responsive(|width| timeline.plot(minutes, &plain, width)))
+                (responsive(|width| chart.plot(minutes, &plain, width)))
                 details #{ "surprises-" (device.name) } {
                     summary { "The surprises, for specialists" }
                     p { (SURPRISES_EXPLAINED) " " (NOT_VALIDATED) }
-                    (responsive(|width| timeline.plot(minutes, &surprises, width)))
+                    (responsive(|width| chart.plot(minutes, &surprises, width)))
                 }
             }
         }
-        (night::card(person, date).await?)
-        (diary.doses(&slots))
-        (diary.forms())
-        (diary.entries(&listed))
+        (night_card)
+        (forms.doses(&slots))
+        (forms.additions())
+        (forms.entries(&listed))
     };
     Ok(person.page("day", body))
 }
@@ -101,7 +107,7 @@ fn facts(row: &DayRow) -> Markup {
     let tremor = row.movement.as_ref().and_then(|day| day.summary(&tremor::SHARE));
     html! {
         dl.facts {
-            div { dt { "Worn" } dd { (time(row.wear_minutes())) } }
+            (fact("Worn", time(row.wear_minutes())))
             div {
                 dt { "Tremor" }
                 dd {
@@ -112,7 +118,7 @@ fn facts(row: &DayRow) -> Markup {
                 }
             }
             (walking(row))
-            div { dt { "Asleep or still" } dd { (time(row.movement.as_ref().map(|day| day.immobile))) } }
+            (fact("Asleep or still", time(row.movement.as_ref().map(|day| day.immobile))))
         }
     }
 }
@@ -122,6 +128,6 @@ fn walking(row: &DayRow) -> Markup {
         @if let Some(minutes) = row.walking_minutes {
             div { dt { "Walking seen" } dd { (words::duration(minutes)) @if !row.complete { small { " in an incomplete day" } } } }
         }
-        @if let Some(steps) = row.steps { div { dt { "Steps" } dd { (steps) } } }
+        @if let Some(steps) = row.steps { (fact("Steps", steps)) }
     }
 }

@@ -19,7 +19,11 @@ pub const STATES_EXPLAINED: &str = "Off: the medicine is not working, and moving
 const RATINGS: [&str; MAX_RATING as usize + 1] = ["None", "Slight", "Mild", "Moderate", "Severe"];
 
 fn plain_name(symptom: Symptom) -> &'static str {
-    ["Tremor", "Dyskinesia (extra movement)", "Bradykinesia (slowness)"][symptom as usize]
+    match symptom {
+        Symptom::Tremor => "Tremor",
+        Symptom::Dyskinesia => "Dyskinesia (extra movement)",
+        Symptom::Bradykinesia => "Bradykinesia (slowness)",
+    }
 }
 
 pub fn describe(person: &Person, entry: &Entry) -> String {
@@ -44,13 +48,13 @@ pub fn describe(person: &Person, entry: &Entry) -> String {
 }
 
 /// The diary's forms for one day, which is not in the future.
-pub struct Diary<'a> {
+pub struct DiaryForms<'a> {
     pub person: &'a Person,
     pub date: Date,
     pub filled: &'a Filled,
 }
 
-impl Diary<'_> {
+impl DiaryForms<'_> {
     fn is_today(&self) -> bool {
         self.date == self.person.today()
     }
@@ -117,7 +121,7 @@ impl Diary<'_> {
         }
     }
 
-    pub fn forms(&self) -> Markup {
+    pub fn additions(&self) -> Markup {
         let [rating, dose, mishap, note] =
             ["rating", "earlier-dose", "earlier-mishap", "new-note"].map(|id| self.filled.form(id));
         let rating_fields = html! {

@@ -5,16 +5,18 @@ use maud::{Markup, html};
 use steady_core::domain::calendar::add_days;
 use steady_core::domain::event::EntryKind;
 use steady_core::measures::slowness::PERSONAL;
-use steady_core::measures::{Measure, NOT_VALIDATED};
+use steady_core::measures::{self, Measure, NOT_VALIDATED};
 use steady_core::rollup::dose::Curve;
+use steady_core::rollup::motor::Target;
 
 use super::Page;
 use super::layout::period_fields;
 use crate::query::doses::{self, DoseView};
-use crate::query::states::{Estimators, TARGETS};
+use crate::query::period::Period;
+use crate::query::states::Estimators;
 use crate::query::track::Setup;
-use crate::query::{diary, today};
-use crate::report::charts::{NARROW, dose};
+
+use crate::report::charts::{PAIRED, dose};
 use crate::report::{clock, figures, verdicts, words};
 use crate::web::person::Person;
 
@@ -23,35 +25,36 @@ const OTHER_SENSOR: &str = "This sensor has no data in the other period, and two
 const DAYS_BESIDE_A_CHANGE: i64 = 14;
 const MOST_CHANGES: usize = 4;
 const MOST_NOTES: usize = 10;
+const CURVE_HEIGHT: u32 = 250;
 
 pub async fn page(mut person: Person) -> Page {
     person.catch_up().await?;
-    let (store, subject) = (person.store(), &person.subject);
-    let period = person.period(person.asked_dates().await?).await?;
+    let subject = &person.subject;
+    let reader = person.reader();
+    let period = Period::load(&reader, person.asked_dates().await?).await?;
     let beside = person.asked_beside(&period.dates)?;
-    let mut track = period.track_or_first(store, subject, person.asked("device")).await?;
-    let mut views = doses::views(store, subject, &period, track.as_ref()).await?;
+    let mut track = period.track_or_first(person.asked("device")).await?;
+    let mut views = doses::views(&period, track.as_ref()).await?;
     let mut notices = Vec::from_iter(words::other_sensor(person.asked("device"), track.as_ref()));
-    let mut notes = diary::entries_around(store, subject, &period.dates).await?;
-    notes.retain(|entry| {
-        entry.kind == EntryKind::Note && period.dates.contains(&subject.calendar.date(entry.t))
-    });
+    let notes = Vec::from_iter(period.diary.entries_of(EntryKind::Note));
+    let estimators = match &track {
+        Some(track) => Some(Estimators::fit(&reader, &track.device).await?),
+        None => None,
+    };
     if let Some(dates) = &beside {
-        let other = person.period(dates.clone()).await?;
+        let other = Period::load(&reader, dates.clone()).await?;
         let other_track = match &track {
-            Some(track) => other.track_beside(store, subject, track).await?,
-            None => other.track_or_first(store, subject, person.asked("device")).await?,
+            Some(track) => track.over(&reader, &other.rows).await?,
+            None => other.track_or_first(person.asked("device")).await?,
         };
-        notices.extend((other_track.is_none() && !other.sensors.is_empty()).then(|| OTHER_SENSOR.into()));
-        views.extend(doses::views(store, subject, &other, other_track.as_ref()).await?);
+        if other_track.is_none() && !other.sensors.is_empty() {
+            notices.push(OTHER_SENSOR.into());
+        }
+        views.extend(doses::views(&other, other_track.as_ref()).await?);
         track = track.or(other_track);
     }
     views.sort_by_key(|view| view.from);
-    let device = track.as_ref().map(|track| track.device.as_str());
-    let estimators = match device.and_then(|name| period.sensor(name)) {
-        Some(sensor) => Some(Estimators::fit(store, subject, sensor).await?),
-        None => None,
-    };
+    let device = track.as_ref().map(|track| track.device.name.as_str());
     let has_doses = !subject.profile.regimens.is_empty() || views.iter().any(|view| !view.signs().is_empty());
     let body = html! {
         form.card action=(person.link("doses")) {
@@ -75,7 +78,7 @@ pub async fn page(mut person: Person) -> Page {
         @if let Some(estimators) = estimators {
             section.card {
                 h2 { "Time off" }
-                @for (target, fitted) in TARGETS.into_iter().zip(&estimators.fitted) { p { (figures::estimate(target, fitted)) } }
+                @for target in Target::ALL { p { (figures::estimate(target, &estimators.fitted[target])) } }
             }
         }
         @if !notes.is_empty() {
@@ -123,7 +126,8 @@ fn curves(views: &[DoseView]) -> Markup {
     };
     let is_comparable =
         |measure: &Measure| measured.iter().all(|(_, setup)| setup.is_like(measured[0].1, measure));
-    let (mut plain, mut surprises) = today::plain_and_surprises();
+    let mut plain = Vec::from_iter(measures::plain());
+    let mut surprises = Vec::from_iter(measures::surprises());
     let unlike: Vec<&Measure> =
         plain.iter().chain(&surprises).copied().filter(|measure| !is_comparable(measure)).collect();
     for measures in [&mut plain, &mut surprises] {
@@ -136,7 +140,7 @@ fn curves(views: &[DoseView]) -> Markup {
             .pair {
                 @for measure in measures {
                     @for ((view, _), curve) in measured.iter().zip(curves(measure)) {
-                        @let plot = dose::curve(curve, &curves(measure), NARROW + 30, 250);
+                        @let plot = dose::curve(curve, &curves(measure), PAIRED, CURVE_HEIGHT);
                         @if views.len() > 1 { (plot.note(words::dates(view.from, view.to))) } @else { (plot) }
                     }
                 }

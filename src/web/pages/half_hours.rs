@@ -14,7 +14,7 @@ use super::diary::STATES_EXPLAINED;
 use super::form::{Filled, hidden, needed};
 use super::{Outcome, Page, record};
 use crate::ingest::diary;
-use crate::query;
+
 use crate::report::{clock, words};
 use crate::store::Edit;
 use crate::web::Problem;
@@ -34,8 +34,8 @@ pub async fn page(person: Person) -> Page {
 
 async fn render(person: &Person, date: Date, filled: &Filled) -> Page {
     let calendar = &person.subject.calendar;
-    let entries = query::diary::entries_around(person.store(), &person.subject, &(date..=date)).await?;
-    let states = states_by_half_hour(&entries, &calendar.day(date));
+    let day = calendar.day(date);
+    let states = states_by_half_hour(person.diary(date..=date).await?.reaching(&day), &day);
     let [stretch, grid] = ["stretch", "grid"].map(|id| filled.form(id));
     let stretch_fields = html! {
         (hidden("date", date))

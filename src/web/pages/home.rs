@@ -1,21 +1,25 @@
 //! Home: how each person is, and then what needs attention.
 
 use axum::response::Html;
+use futures_util::{StreamExt, TryStreamExt, stream};
 use maud::{Markup, html};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use tokio::time::Instant;
 
 use super::diary::NO_ALARM;
 use super::visitor::Visitor;
-use super::{Page, glance, live};
+use super::{Page, home_card, live};
 use crate::hub::Hub;
 use crate::metrics::Part;
+use crate::platform::tls::Identity;
 use crate::store::{Key, Running};
 use crate::web::Problem;
 use crate::web::app::CATCH_UP_TIMEOUT;
 use crate::web::person::Person;
 
 const PEOPLE_A_PAGE: usize = 12;
+/// One person's card is drawn while the next person's results are brought up to date.
+const CARDS_AT_ONCE: usize = 2;
 const LOW_DISK_BYTES: u64 = 500_000_000;
 const REFRESH_SECONDS: u32 = 15;
 
@@ -38,13 +42,13 @@ async fn now(visitor: &Visitor) -> Result<Markup, Problem> {
     let mut subjects = visitor.store().subjects().await?;
     subjects.retain(|subject| visitor.caller.may_see(&subject.name) && subject.name.as_str() > after);
     let next = subjects.get(PEOPLE_A_PAGE).map(|_| subjects[PEOPLE_A_PAGE - 1].name.clone());
-    let mut cards = Vec::new();
+
     let deadline = Instant::now() + CATCH_UP_TIMEOUT;
+    let mut drawing = Vec::new();
     for subject in subjects.into_iter().take(PEOPLE_A_PAGE) {
-        let mut person = Person::new(visitor.app.clone(), visitor.caller.clone(), subject);
-        person.catch_up_until(deadline).await?;
-        cards.push(glance::card(&person).await?);
+        drawing.push(card(Person::new(visitor.app.clone(), visitor.caller.clone(), subject), deadline));
     }
+    let cards: Vec<Markup> = stream::iter(drawing).buffered(CARDS_AT_ONCE).try_collect().await?;
     let running: Running = visitor.store().get(Key::Running).await?.unwrap_or_default();
     Ok(html! {
         @for text in faults(&visitor.app.hub) { p.attention { (text) } }
@@ -54,10 +58,15 @@ async fn now(visitor: &Visitor) -> Result<Markup, Problem> {
     })
 }
 
+async fn card(mut person: Person, deadline: Instant) -> Result<Markup, Problem> {
+    person.catch_up_until(deadline).await?;
+    home_card::card(&person).await
+}
+
 fn faults(hub: &Hub) -> impl Iterator<Item = &'static str> {
     let faults = [
         (
-            crate::platform::tls::Identity::own_expires_soon(hub.store.dir()),
+            Identity::own_expires_soon(hub.store.dir()),
             "The hub's certificate is about to expire. Run `steady network open --renew` on the hub.",
         ),
         (

@@ -2,18 +2,21 @@
 
 use axum::response::Html;
 use maud::{Markup, html};
-use steady_core::domain::time::MINUTE;
-use steady_core::measures::NOT_VALIDATED;
-use steady_core::measures::tremor;
+use steady_core::domain::device::Device;
+use steady_core::domain::time::{MINUTE, Micros};
+use steady_core::measures::{NOT_VALIDATED, tremor};
 use steady_core::motion::result::{Context, WindowResult};
-use steady_core::motion::window::too_slow;
+use steady_core::motion::window::{SPAN, too_slow};
 
 use super::Page;
-use super::layout::responsive;
+use super::layout::{fact, responsive};
 use crate::attention::ago;
-use crate::report::charts;
+
 use crate::web::Problem;
 use crate::web::person::Person;
+
+/// Data that is older than this when it arrives is not of the present.
+const LATE: Micros = 2 * MINUTE;
 
 pub async fn page(person: Person) -> Page {
     let body = html! {
@@ -45,20 +48,28 @@ async fn now(person: &Person) -> Result<Markup, Problem> {
         @for device in &devices {
             section.card {
                 h2 { (device.name) " " span.muted { "(" (device.fitting.latest()) ")" } }
-                @match person.live(device) {
-                    Some((moments, end)) if !moments.is_empty() => {
-                        @let latest = &moments[moments.len() - 1].0;
-                        @if person.now - end > 2 * MINUTE { p.attention { "This data is arriving now, but is dated " (ago(end, person.now)) "." } }
-                        (facts(person, latest))
-                        (responsive(|width| charts::live::movement(&moments, end, width)))
-                        (responsive(|width| charts::live::surprises(&moments, end, width)))
-                    }
-                    Some(_) => p { "Data is arriving. " (device.rate_hz.and_then(too_slow).map_or("The first result needs 5 s without a gap.".into(), |why| format!("There are {why}."))) },
+                @match person.last_minute(device) {
+                    Some(minute) => @match minute.moments.last() {
+                        Some(latest) => {
+                            @if person.now - minute.end > LATE { p.attention { "This data is arriving now, but is dated " (ago(minute.end, person.now)) "." } }
+                            (facts(person, &latest.window))
+                            (responsive(|width| minute.movement(width)))
+                            (responsive(|width| minute.surprises(width)))
+                        }
+                        None => p { "Data is arriving. " (why_no_result(device)) },
+                    },
                     None => p { "Nothing has arrived in the last minute." },
                 }
             }
         }
     })
+}
+
+fn why_no_result(device: &Device) -> String {
+    match device.rate_hz.and_then(too_slow) {
+        Some(why) => format!("There are {why}."),
+        None => "The first result needs 5 s without a gap.".into(),
+    }
 }
 
 fn facts(person: &Person, window: &WindowResult) -> Markup {
@@ -72,11 +83,11 @@ fn facts(person: &Person, window: &WindowResult) -> Markup {
         None if window.judged => "None".into(),
         None => "Cannot be judged".into(),
     };
-    let until = person.subject.calendar.local(window.start + steady_core::motion::window::SPAN);
+    let until = person.subject.calendar.local(window.start + SPAN);
     html! {
         dl.facts {
-            div { dt { "Doing" } dd { (doing) } }
-            div { dt { "Tremor" } dd { (tremor) } }
+            (fact("Doing", doing))
+            (fact("Tremor", tremor))
             div { dt { "As of" } dd.as-of { (until.strftime("%H:%M:%S")) } }
         }
     }

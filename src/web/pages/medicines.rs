@@ -11,7 +11,7 @@ use super::form::{Filled, Form, hidden, needed};
 use super::layout::fact;
 use super::{Outcome, Page};
 use crate::manage::medicines::{self, parse_times};
-use crate::query;
+
 use crate::report::{clock, words};
 use crate::web::person::Person;
 
@@ -22,9 +22,9 @@ pub async fn page(person: Person) -> Page {
 }
 
 async fn render(person: &Person, filled: &Filled) -> Page {
-    let (today, regimens) = (person.today(), &person.subject.profile.regimens);
-    let slots =
-        query::diary::slots(person.store(), &person.subject, &(add_days(today, 1 - DAYS)..=today)).await?;
+    let today = person.today();
+    let regimens = &person.subject.profile.regimens;
+    let slots = person.diary(add_days(today, 1 - DAYS)..=today).await?.slots();
     let medicines = Regimen::on(regimens, today).map_or(&[][..], |regimen| &regimen.medicines);
     let is_admin = person.caller.is_admin();
     let new = filled.form("new-medicine");
@@ -140,7 +140,8 @@ pub async fn submit(person: Person, mut filled: Filled) -> Response {
 }
 
 async fn change(person: &Person, filled: &Filled) -> Outcome {
-    let (store, subject) = (person.store(), person.subject.id);
+    let store = person.store();
+    let subject = person.subject.id;
     if let Some(since) = filled.choice("take_back")? {
         medicines::remove_regimen(store, subject, since).await?;
         return Ok(person.confirm("medicines", "The change was taken back."));

@@ -6,9 +6,10 @@ mod diary;
 mod doses;
 mod error;
 mod form;
-mod glance;
+
 mod half_hours;
 mod home;
+mod home_card;
 mod layout;
 mod live;
 mod manage;

@@ -1,32 +1,22 @@
 //! Last night, on Home and on Day.
 
-use jiff::civil::Date;
 use maud::{Markup, html};
-use steady_core::domain::calendar::add_days;
-use steady_core::domain::ids::DeviceName;
-use steady_core::domain::time::{HOUR, MINUTE};
+use steady_core::domain::time::HOUR;
 use steady_core::measures::{tremor, walking};
-use steady_core::rollup::adherence;
-use steady_core::rollup::minute::Minute;
-use steady_core::rollup::night::Night;
+use steady_core::rollup::night::{Night, minutes_within};
 
 use super::layout::{fact, responsive};
-use crate::query::nights::{NightRow, nights};
-use crate::query::{diary, minutes};
-use crate::report::charts::day::Timeline;
+use crate::query::nights;
+use crate::query::period::Period;
+use crate::report::charts::day::LaneChart;
 use crate::report::{clock, words};
 use crate::web::Problem;
 use crate::web::person::Person;
 
-/// The chart runs at least from this hour of the evening to this one of the morning.
-const HOURS: [i8; 2] = [20, 10];
-
-/// The night that ends on `date`, from the sensor that was worn most.
-pub async fn before(person: &Person, date: Date) -> Result<Option<NightRow>, Problem> {
-    let evening = add_days(date, -1);
-    let rows = nights(person.store(), &person.subject, &(evening..=evening)).await?;
-    Ok(rows.into_iter().max_by(|a, b| a.night.worn_minutes.total_cmp(&b.night.worn_minutes)))
-}
+/// The chart begins no later than this hour of the evening.
+const EVENING_HOUR: i8 = 20;
+/// And ends no earlier than this hour of the morning.
+const MORNING_HOUR: i8 = 10;
 
 pub fn facts(person: &Person, night: &Night) -> Markup {
     let at = |t| clock::at(&person.subject.calendar, t);
@@ -44,41 +34,31 @@ pub fn facts(person: &Person, night: &Night) -> Markup {
     }
 }
 
-/// The whole night before `date`. Empty if no sensor was worn in it.
-pub async fn card(person: &Person, date: Date) -> Result<Markup, Problem> {
-    let Some(NightRow { device, night }) = before(person, date).await? else { return Ok(html! {}) };
-    let (store, subject) = (person.store(), &person.subject);
-    let calendar = &subject.calendar;
-    let mut span =
-        calendar.instant(night.date.at(HOURS[0], 0, 0, 0))..calendar.instant(date.at(HOURS[1], 0, 0, 0));
+/// The whole night before a period of one day. Empty if no sensor was worn in it.
+pub async fn card(person: &Person, day: &Period<'_>) -> Result<Markup, Problem> {
+    let date = *day.dates.start();
+    let Some((device, night)) = nights::before(day.reader, date).await? else { return Ok(html! {}) };
+    let calendar = &person.subject.calendar;
+    let mut span = calendar.instant(night.date.at(EVENING_HOUR, 0, 0, 0))
+        ..calendar.instant(date.at(MORNING_HOUR, 0, 0, 0));
     if let Some(sleep) = &night.sleep {
         span = span.start.min(sleep.onset / HOUR * HOUR)..span.end.max(sleep.wake + HOUR);
     }
-    let id = store.device(DeviceName { subject: &subject.name, device: &device }).await?.id;
-    let mut drawn = vec![Minute::default(); ((span.end - span.start) / MINUTE) as usize];
-    for day in [night.date, date] {
-        for (start, minute) in minutes::of_day(store, id, calendar, day)
-            .await?
-            .into_iter()
-            .filter(|(start, _)| span.contains(start))
-        {
-            drawn[((start - span.start) / MINUTE) as usize] = minute;
-        }
-    }
-    let dates = night.date..=date;
-    let timeline = Timeline {
+    let timelines = day.reader.timelines(device, &(night.date..=date)).await?;
+    let drawn = minutes_within(&span, &timelines, calendar);
+    let chart = LaneChart {
         title: format!("The night before {}", words::date(date)),
         span,
         now: person.now,
         calendar,
-        doses: &adherence::doses(&diary::slots(store, subject, &dates).await?),
-        entries: &diary::entries_around(store, subject, &dates).await?,
+        doses: &day.diary.doses(),
+        entries: day.diary.entries_around(),
     };
     Ok(html! {
         section.card {
             h2 { @if date == person.today() { "Last night" } @else { "The night before" } }
             (facts(person, &night))
-            (responsive(|width| timeline.plot(&drawn, &[&tremor::SHARE, &walking::SHARE], width)))
+            (responsive(|width| chart.plot(&drawn, &[&tremor::SHARE, &walking::SHARE], width)))
         }
     })
 }

@@ -19,7 +19,8 @@ pub async fn page(mut person: Person) -> Outcome {
         device: person.asked("device"),
         now: person.now,
     };
-    let report = Report::load(person.store(), &person.subject, request).await?;
+    let reader = person.reader();
+    let report = Report::load(&reader, request).await?;
     if person.asked("download").is_some() {
         let file = format!(
             "attachment; filename=\"steady-{}-{}-to-{}.html\"",
@@ -30,7 +31,7 @@ pub async fn page(mut person: Person) -> Outcome {
         return Ok(([(header::CONTENT_DISPOSITION, file)], Html(report.document(None).await?.into_string()))
             .into_response());
     }
-    let device = report.review.track.as_ref().map(|track| track.device.as_str());
+    let device = report.review.track.as_ref().map(|track| track.device.name.as_str());
     let controls = html! {
         form action=(person.link("report")) {
             (period_fields(&report.review.period, beside.as_ref(), device))

@@ -6,8 +6,9 @@ use steady_core::measures::{Measure, charted, tremor, walking};
 
 use super::Page;
 use super::layout::{date_field, responsive, sensor_field};
+use crate::query::period::{self, Period};
+use crate::query::reader::Reader;
 use crate::query::weeks::{index_provenance, progress_until};
-use crate::query::{diary, period};
 use crate::report::charts::weeks;
 use crate::report::words;
 use crate::web::person::Person;
@@ -15,28 +16,30 @@ use crate::web::person::Person;
 const DAYS: i64 = 28;
 /// Of a longer period, only the last four weeks are shown.
 const MOST_DAYS: i64 = 62;
+const DAYS_HEIGHT: u32 = 560;
+const HEIGHT: u32 = 260;
 
 pub async fn page(mut person: Person) -> Page {
     person.catch_up().await?;
-    let (store, subject) = (person.store(), &person.subject);
+    let reader = person.reader();
+    let Reader { store, subject, .. } = reader;
     let latest = store.latest_dates(subject.id, person.today(), 1).await?.pop().unwrap_or(person.today());
     let last = person.asked_date("to")?.unwrap_or(latest);
     let first =
         person.asked_date("from")?.filter(|first| (0..MOST_DAYS).contains(&days_between(*first, last)));
     let dates = period::checked(first.unwrap_or(add_days(last, 1 - DAYS)), last)?;
     let days = days_between(*dates.start(), last) + 1;
-    let period = person.period(dates.clone()).await?;
-    let track = period.track_or_first(store, subject, person.asked("device")).await?;
+    let period = Period::load(&reader, dates.clone()).await?;
+    let track = period.track_or_first(person.asked("device")).await?;
     let can_take = |measure: &&Measure| track.as_ref().is_none_or(|track| track.can_take(measure));
-    let measures: Vec<&Measure> = charted().map(|(measure, _)| measure).filter(can_take).collect();
+    let measures: Vec<&Measure> = charted().filter(can_take).collect();
     let of_key = |key| measures.iter().copied().find(|measure| Some(measure.key) == key);
     let measure =
         of_key(person.asked("measure")).or(of_key(Some(tremor::SHARE.key))).unwrap_or(&walking::SHARE);
-    let (progress, model) =
-        (progress_until(store, subject.id, last).await?, store.progression_model().await?);
-    let (slots, entries) =
-        (diary::slots(store, subject, &dates).await?, diary::entries_around(store, subject, &dates).await?);
-    let device = track.as_ref().map(|track| track.device.as_str());
+    let progress = progress_until(store, subject.id, last).await?;
+    let model = store.progression_model().await?;
+    let slots = period.diary.slots();
+    let device = track.as_ref().map(|track| track.device.name.as_str());
     let ending = |last| {
         let first = add_days(last, 1 - days);
         format!(
@@ -58,8 +61,8 @@ pub async fn page(mut person: Person) -> Page {
             @if let Some(track) = &track {
                 @if let Some(text) = words::left_out(&track.left_out()) { p.attention { (text) } }
                 (responsive(|width| {
-                    let plot = weeks::days_by_hour(track, &dates, measure, &subject.calendar, width, 560);
-                    weeks::with_marks(plot, &dates, subject, &slots, &entries)
+                    let plot = weeks::days_by_hour(track, &dates, measure, &subject.calendar, width, DAYS_HEIGHT);
+                    weeks::with_marks(plot, &dates, subject, &slots, period.diary.entries())
                 }))
                 @if let Some(caveat) = measure.caveat { p.muted { (caveat) } }
             }
@@ -75,13 +78,13 @@ pub async fn page(mut person: Person) -> Page {
         }
         section.card {
             p { (words::walking(&period.rows)) }
-            @if period.rows.iter().any(|row| row.ambulatory_minutes.is_some()) { (responsive(|width| weeks::walking(&period.rows, &dates, width, 260))) }
+            @if period.rows.iter().any(|row| row.ambulatory_minutes.is_some()) { (responsive(|width| weeks::walking(&period.rows, &dates, width, HEIGHT))) }
         }
         section.card {
             h2 { "Over the months" }
             p { (words::trend(&progress)) }
-            (responsive(|width| weeks::trend(&progress, width, 260)))
-            (responsive(|width| weeks::index(&progress, width, 260)))
+            (responsive(|width| weeks::trend(&progress, width, HEIGHT)))
+            (responsive(|width| weeks::index(&progress, width, HEIGHT)))
             p.muted { (index_provenance(model.as_ref())) }
         }
     };

@@ -8,7 +8,7 @@ use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
 use crate::domain::dated::Dated;
-use crate::domain::time::{Micros, timestamp};
+use crate::domain::time::{MINUTE, Micros, timestamp};
 
 /// `days` later, or earlier if negative.
 pub fn add_days(date: Date, days: i64) -> Date {
@@ -25,6 +25,16 @@ pub fn dates(first: Date, last: Date) -> impl DoubleEndedIterator<Item = Date> {
 
 pub fn monday_of(date: Date) -> Date {
     add_days(date, -i64::from(date.weekday().to_monday_zero_offset()))
+}
+
+/// By the clock, from 0 to 1439.
+pub fn minute_of_day(time: Time) -> i32 {
+    i32::from(time.hour()) * 60 + i32::from(time.minute())
+}
+
+/// Such as "08:00".
+pub fn hours_and_minutes(time: Time) -> String {
+    time.strftime("%H:%M").to_string()
 }
 
 /// The hours in which a person is usually up. They may run across midnight.
@@ -90,6 +100,16 @@ impl Calendar {
     /// 24 hours long, unless the clocks or the zone changed.
     pub fn day(&self, date: Date) -> Range<Micros> {
         self.instant(date.into())..self.instant(add_days(date, 1).into())
+    }
+
+    /// From the start of the first day to the end of the last.
+    pub fn span(&self, dates: &RangeInclusive<Date>) -> Range<Micros> {
+        self.day(*dates.start()).start..self.day(*dates.end()).end
+    }
+
+    /// The start of each of a day's minutes.
+    pub fn minute_starts(&self, date: Date) -> impl Iterator<Item = Micros> + use<> {
+        self.day(date).step_by(MINUTE as usize)
     }
 
     /// The days that hold any of `span`.

@@ -35,6 +35,11 @@ pub fn normal_reach(confidence: f64) -> f64 {
     Normal::standard().inverse_cdf(0.5 + confidence / 2.0)
 }
 
+/// The lower quartile, the median and the upper quartile.
+pub fn quartiles(values: &[f64]) -> Option<[f64; 3]> {
+    Some([quantile(values, 0.25)?, median(values)?, quantile(values, 0.75)?])
+}
+
 pub fn mean(values: &[f64]) -> Option<f64> {
     (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64)
 }
@@ -68,18 +73,24 @@ pub fn slope(points: &[(f64, f64)]) -> Option<f64> {
 /// Pearson's correlation of (x, y) points. `None` unless both vary.
 pub fn correlation(points: &[(f64, f64)]) -> Option<f64> {
     let first = points.first()?;
-    let mut x = 0.0;
-    let mut y = 0.0;
-    let mut xx = 0.0;
-    let mut yy = 0.0;
-    let mut xy = 0.0;
-    // Distances from one of the points are exactly 0 where nothing varies.
-    for (a, b) in points.iter().map(|point| (point.0 - first.0, point.1 - first.1)) {
-        (x, y, xx, yy, xy) = (x + a, y + b, xx + a * a, yy + b * b, xy + a * b);
+    let mut sum_x = 0.0;
+    let mut sum_y = 0.0;
+    let mut sum_xx = 0.0;
+    let mut sum_yy = 0.0;
+    let mut sum_xy = 0.0;
+    for point in points {
+        // Distances from one of the points are exactly 0 where nothing varies.
+        let x = point.0 - first.0;
+        let y = point.1 - first.1;
+        sum_x += x;
+        sum_y += y;
+        sum_xx += x * x;
+        sum_yy += y * y;
+        sum_xy += x * y;
     }
     let count = points.len() as f64;
-    let spread = (xx - x * x / count).sqrt() * (yy - y * y / count).sqrt();
-    (spread > 0.0).then(|| (xy - x * y / count) / spread)
+    let spread = (sum_xx - sum_x * sum_x / count).sqrt() * (sum_yy - sum_y * sum_y / count).sqrt();
+    (spread > 0.0).then(|| (sum_xy - sum_x * sum_y / count) / spread)
 }
 
 /// The first group's mean minus the second's in pooled SDs, with Hedges and Olkin's normal interval.

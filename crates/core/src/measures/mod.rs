@@ -18,4 +18,4 @@ pub use measure::{Chart, Figure, Kind, Measure, Needs, Observation, Statistic};
 pub use parts::Part;
 pub use recipe::{Recipe, Recipes, roll_up_version};
 pub use surprise::{NOT_VALIDATED, surprise_of};
-pub use table::{COUNT, LEADING, MEASURES, as_worn, charted, index_of, score};
+pub use table::{COUNT, LEADING, MEASURES, as_worn, charted, index_of, plain, score, surprises};

@@ -1,8 +1,9 @@
 //! The measures, in the order of their columns and charts.
 
-use super::measure::{Chart, Kind, Measure, Needs, Scoring};
+use super::measure::{Kind, Measure, Needs, Scoring};
 use super::{extra_movement, slowness, surprise, tremor, walking};
 use crate::domain::placement::Site;
+use crate::domain::symptom::Symptom;
 use crate::motion::model::Models;
 use crate::motion::result::WindowResult;
 use crate::motion::score::{Measured, Scorer};
@@ -32,8 +33,17 @@ pub fn index_of(measure: &Measure) -> usize {
 }
 
 /// Those that are drawn against time.
-pub fn charted() -> impl Iterator<Item = (&'static Measure, &'static Chart)> {
-    MEASURES.iter().filter_map(|measure| Some((*measure, measure.chart.as_ref()?)))
+pub fn charted() -> impl Iterator<Item = &'static Measure> {
+    MEASURES.iter().copied().filter(|measure| measure.chart.is_some())
+}
+
+/// The charted measures that a family understands: all but the surprises.
+pub fn plain() -> impl Iterator<Item = &'static Measure> {
+    charted().filter(|measure| surprises().all(|surprise| surprise.key != measure.key))
+}
+
+pub fn surprises() -> impl Iterator<Item = &'static Measure> {
+    Symptom::ALL.into_iter().map(surprise::surprise_of)
 }
 
 /// A window's result as if the sensor were on the arm, and its features. Files, the live view and

@@ -8,7 +8,7 @@ use super::adherence::Dose;
 use super::minute::{Minute, level};
 use super::usual::LEAST_MINUTES;
 use crate::domain::time::{MINUTE, Micros};
-use crate::learn::stats::{median, quantile};
+use crate::learn::stats::quartiles;
 use crate::measures::{Measure, charted};
 
 pub const BIN_MINUTES: usize = 30;
@@ -57,7 +57,7 @@ pub fn response(start: Micros, timeline: &[Minute], doses: &[Dose]) -> Response 
     let mut has_data = vec![false; doses.len()];
     let mut curves = Vec::new();
 
-    for (measure, _) in charted() {
+    for measure in charted() {
         let mut bins: [Vec<f64>; BINS] = Default::default();
         for (index, dose) in doses.iter().enumerate() {
             let end = doses.get(index + 1).map_or(timeline.len(), |next| place(next.t));
@@ -80,7 +80,6 @@ pub fn response(start: Micros, timeline: &[Minute], doses: &[Dose]) -> Response 
 }
 
 fn bin(index: usize, values: &[f64]) -> Bin {
-    let quartiles = || Some([quantile(values, 0.25)?, median(values)?, quantile(values, 0.75)?]);
-    let quartiles = quartiles().filter(|_| values.len() >= LEAST_DOSES);
+    let quartiles = quartiles(values).filter(|_| values.len() >= LEAST_DOSES);
     Bin { from_minute: index * BIN_MINUTES, doses: values.len(), quartiles }
 }

@@ -4,6 +4,7 @@
 //! that does not clearly pass gives no estimate.
 
 use std::collections::BTreeMap;
+use std::ops::Index;
 
 use serde::Serialize;
 
@@ -19,7 +20,11 @@ pub const LEAST_DAYS: usize = 3;
 pub const LEAST_HALF_HOURS: usize = 10;
 /// A half hour needs this many minutes of wear.
 const LEAST_MINUTES: usize = 15;
+/// And this many with slowness, or with extra movement, to give its level.
+const LEAST_LEVEL_MINUTES: usize = 3;
+/// Days are held out in this many turns.
 const FOLDS: usize = 6;
+/// On the squares of the model's weights.
 const PENALTY: f64 = 2.0;
 /// On held-out days a model must rank this well, and this many standard errors above chance.
 const LEAST_AUROC: f64 = 0.75;
@@ -39,6 +44,8 @@ pub enum Target {
 }
 
 impl Target {
+    pub const ALL: [Target; 2] = [Target::Off, Target::Dyskinesia];
+
     pub fn holds_in(self, state: MotorState) -> bool {
         match self {
             Target::Off => state == MotorState::Off,
@@ -47,11 +54,49 @@ impl Target {
     }
 }
 
-/// A day with both movement and a diary.
-pub struct DiaryDay<'a> {
-    pub minutes: &'a [Minute],
-    /// By the half hour.
-    pub states: Vec<Option<MotorState>>,
+/// Something for each [`Target`].
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ByTarget<T> {
+    off: T,
+    dyskinesia: T,
+}
+
+impl<T> ByTarget<T> {
+    pub fn new(of: impl Fn(Target) -> T) -> ByTarget<T> {
+        ByTarget { off: of(Target::Off), dyskinesia: of(Target::Dyskinesia) }
+    }
+}
+
+impl<T> Index<Target> for ByTarget<T> {
+    type Output = T;
+
+    fn index(&self, target: Target) -> &T {
+        match target {
+            Target::Off => &self.off,
+            Target::Dyskinesia => &self.dyskinesia,
+        }
+    }
+}
+
+/// A day's waking half hours that have both movement and a diary.
+pub struct DiaryDay(Vec<HalfHour>);
+
+struct HalfHour {
+    /// In its day.
+    index: usize,
+    features: Features,
+    state: MotorState,
+}
+
+impl DiaryDay {
+    /// `states` are by the half hour.
+    pub fn new(minutes: &[Minute], states: &[Option<MotorState>]) -> DiaryDay {
+        let half_hour = |(index, minutes): (usize, &[Minute])| {
+            let state = states.get(index)?.filter(|state| *state != MotorState::Asleep)?;
+            Some(HalfHour { index, features: features(minutes)?, state })
+        };
+        DiaryDay(minutes.chunks(HALF_HOUR_MINUTES).enumerate().filter_map(half_hour).collect())
+    }
 }
 
 /// What keeps a diary from giving an estimate.
@@ -103,8 +148,8 @@ fn features(minutes: &[Minute]) -> Option<Features> {
         [
             share(&tremor::SHARE),
             share(&walking::SHARE),
-            level(&slowness::LEVEL, minutes, 3),
-            level(&extra_movement::LEVEL, minutes, 3),
+            level(&slowness::LEVEL, minutes, LEAST_LEVEL_MINUTES),
+            level(&extra_movement::LEVEL, minutes, LEAST_LEVEL_MINUTES),
             Some(moving / all),
         ]
     })
@@ -118,20 +163,16 @@ impl Estimator {
     pub fn fit(target: Target, diary: &[DiaryDay]) -> Result<Estimator, Lack> {
         let mut examples = Vec::new();
         let mut days = 0;
-        for day in diary {
-            let before = examples.len();
-            for (half_hour, (minutes, state)) in
-                day.minutes.chunks(HALF_HOUR_MINUTES).zip(&day.states).enumerate()
-            {
-                let state = state.filter(|state| *state != MotorState::Asleep);
-                examples.extend(features(minutes).zip(state).map(|(features, state)| Example {
+        for DiaryDay(half_hours) in diary.iter().filter(|day| !day.0.is_empty()) {
+            for &HalfHour { index, features, state } in half_hours {
+                examples.push(Example {
                     day: days,
-                    half_hour,
+                    half_hour: index,
                     features,
                     holds: target.holds_in(state),
-                }));
+                });
             }
-            days += usize::from(examples.len() > before);
+            days += 1;
         }
         let with = examples.iter().filter(|example| example.holds).count();
         let without = examples.len() - with;

@@ -1,5 +1,7 @@
 //! One device's night, from noon to noon.
 
+use std::ops::Range;
+
 use jiff::civil::Date;
 use serde::Serialize;
 
@@ -46,22 +48,45 @@ pub struct Sleep {
 }
 
 /// The nights that one device's days touch. `timelines` are in order of date.
-pub fn nights(timelines: &[(Date, Vec<Minute>)], calendar: &Calendar) -> Vec<Night> {
+pub fn nights(timelines: &[(Date, impl AsRef<[Minute]>)], calendar: &Calendar) -> Vec<Night> {
+    let evenings = evenings_beside(timelines.iter().map(|(date, _)| *date));
+    evenings.into_iter().filter_map(|evening| of_evening(evening, timelines, calendar)).collect()
+}
+
+/// The evenings whose nights touch `dates`, which are in order.
+pub fn evenings_beside(dates: impl IntoIterator<Item = Date>) -> Vec<Date> {
+    let mut evenings: Vec<Date> = dates.into_iter().flat_map(|date| [add_days(date, -1), date]).collect();
+    evenings.dedup();
+    evenings
+}
+
+/// The night that begins on the evening of `date`. `timelines` are in order of date.
+pub fn of_evening(
+    date: Date,
+    timelines: &[(Date, impl AsRef<[Minute]>)],
+    calendar: &Calendar,
+) -> Option<Night> {
     let noon = |date: Date| calendar.instant(date.at(12, 0, 0, 0));
-    let mut dates: Vec<Date> = timelines.iter().flat_map(|(date, _)| [add_days(*date, -1), *date]).collect();
-    dates.dedup();
-    let of_date = |date: Date| {
-        let span = noon(date)..noon(add_days(date, 1));
-        let mut minutes = vec![Minute::default(); ((span.end - span.start) / MINUTE) as usize];
-        for (day, timeline) in timelines[timelines.partition_point(|(day, _)| *day < date)..].iter().take(2) {
-            let starts = calendar.day(*day).step_by(MINUTE as usize);
-            for (start, minute) in starts.zip(timeline).filter(|(start, _)| span.contains(start)) {
+    let span = noon(date)..noon(add_days(date, 1));
+    night(date, span.start, &minutes_within(&span, timelines, calendar), calendar)
+}
+
+/// Each minute of `span`, from the days that hold it. `timelines` are in order of date.
+pub fn minutes_within(
+    span: &Range<Micros>,
+    timelines: &[(Date, impl AsRef<[Minute]>)],
+    calendar: &Calendar,
+) -> Vec<Minute> {
+    let dates = calendar.dates_of(span);
+    let mut minutes = vec![Minute::default(); ((span.end - span.start) / MINUTE) as usize];
+    for (date, timeline) in timelines.iter().filter(|(date, _)| dates.contains(date)) {
+        for (start, minute) in calendar.minute_starts(*date).zip(timeline.as_ref()) {
+            if span.contains(&start) {
                 minutes[((start - span.start) / MINUTE) as usize] = *minute;
             }
         }
-        night(date, span.start, &minutes, calendar)
-    };
-    dates.into_iter().filter_map(of_date).collect()
+    }
+    minutes
 }
 
 /// `None` if the sensor was not on the arm outside the waking hours.
@@ -85,7 +110,8 @@ fn night(date: Date, start: Micros, minutes: &[Minute], calendar: &Calendar) -> 
     let Some((first, last)) = first.zip(known.windows(SLEEP_MINUTES).rfind(is_long_sleep)) else {
         return Some(Night { date, sleep: None, worn_minutes, complete: was_worn });
     };
-    let (onset, wake) = (first[0], last[SLEEP_MINUTES - 1] + 1);
+    let onset = first[0];
+    let wake = last[SLEEP_MINUTES - 1] + 1;
     let in_bed = &minutes[onset..wake];
     let sleep = Sleep {
         onset: time_of(onset),
@@ -102,6 +128,7 @@ fn night(date: Date, start: Micros, minutes: &[Minute], calendar: &Calendar) -> 
     Some(Night { date, sleep: Some(sleep), worn_minutes, complete: was_worn && was_seen && has_ended })
 }
 
+/// The time that the minutes of which `holds` is true stand for.
 fn time<'a>(minutes: impl IntoIterator<Item = &'a Minute>, holds: impl Fn(&Minute) -> bool) -> f64 {
     rounded(minutes.into_iter().filter(|minute| holds(minute)).map(Minute::seen_minutes).sum(), 1)
 }

@@ -3,10 +3,10 @@
 use serde::Serialize;
 
 use super::minute::{Minute, level};
+use crate::domain::diary::HALF_HOUR_MINUTES;
 use crate::learn::stats::quantile;
 use crate::measures::Measure;
 
-pub const HALF_HOUR: usize = 30;
 /// A half hour needs this many minutes with the measure to give a value.
 pub const LEAST_MINUTES: usize = 5;
 /// About a day's worth.
@@ -24,7 +24,7 @@ pub struct Usual {
 impl Usual {
     /// `None` from too few half hours.
     pub fn of<'a>(measure: &Measure, days: impl IntoIterator<Item = &'a [Minute]>) -> Option<Usual> {
-        let half_hours = days.into_iter().flat_map(|minutes| minutes.chunks(HALF_HOUR));
+        let half_hours = days.into_iter().flat_map(|minutes| minutes.chunks(HALF_HOUR_MINUTES));
         let levels: Vec<f64> =
             half_hours.filter_map(|minutes| level(measure, minutes, LEAST_MINUTES)).collect();
         let half_width = (quantile(&levels, 0.9)? - quantile(&levels, 0.1)?) / 2.0;

@@ -3,7 +3,7 @@
 use jiff::civil::{Time, time};
 
 use super::chance;
-use crate::domain::calendar::Calendar;
+use crate::domain::calendar::{Calendar, minute_of_day};
 use crate::domain::time::{DAY, MINUTE, Micros, SECOND};
 
 pub const DOSES: [Time; 4] = [time(8, 0, 0, 0), time(12, 0, 0, 0), time(16, 0, 0, 0), time(20, 0, 0, 0)];
@@ -81,15 +81,15 @@ impl Routine {
 
 impl Daily {
     pub fn episode(&self, seed: u64, t: Micros) -> Episode {
-        let of_day = |time: Time| i32::from(time.hour()) * 60 + i32::from(time.minute());
-        let (minute, now) = (t.div_euclid(MINUTE), of_day(self.calendar.local(t).time()));
+        let (minute, now) = (t.div_euclid(MINUTE), minute_of_day(self.calendar.local(t).time()));
         match now {
             375..465 => return Episode::of(Doing::Charging),
             ..375 | 1380.. if minute % 23 == 0 || now == 374 => return Episode::of(Doing::Turning),
             ..375 | 1380.. => return Episode::of(Doing::Sleeping),
             _ => {}
         }
-        let since_dose = DOSES.iter().map(|dose| (now - of_day(*dose)).rem_euclid(1440)).min().unwrap_or(0);
+        let since_dose =
+            DOSES.iter().map(|dose| (now - minute_of_day(*dose)).rem_euclid(1440)).min().unwrap_or(0);
         let (off, peak) = match self.wears_off_after_minutes {
             Some(holds) => (since_dose < 30 || since_dose >= holds, (60..105).contains(&since_dose)),
             None => (chance(seed, minute / 20, 1) < 0.3, chance(seed, minute / 20, 2) < 0.1),

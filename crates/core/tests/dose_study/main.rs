@@ -37,9 +37,9 @@ fn estimator(person: &Person, states: &[Option<MotorState>], rng: &mut StdRng) -
         let is_off = half_hour[15]? == MotorState::Off;
         Some(if is_off != rng.random_bool(0.1) { MotorState::Off } else { MotorState::On })
     };
-    let day = |day: usize| DiaryDay {
-        minutes: &person.minutes[day * DAY..][..DAY],
-        states: states[day * DAY..][..DAY].chunks(30).map(&mut entry).collect(),
+    let day = |day: usize| {
+        let entries = Vec::from_iter(states[day * DAY..][..DAY].chunks(30).map(&mut entry));
+        DiaryDay::new(&person.minutes[day * DAY..][..DAY], &entries)
     };
     Estimator::fit(Target::Off, &(0..DIARY_DAYS).map(day).collect::<Vec<_>>()).ok()
 }

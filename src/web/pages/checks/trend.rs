@@ -6,7 +6,7 @@ use steady_core::domain::calendar::Calendar;
 
 use super::changes::DEVICE;
 use crate::query::checks::{History, Likeness};
-use crate::report::charts::NARROW;
+use crate::report::charts::PAIRED;
 use crate::report::checks::figures::{self, Figure};
 use crate::store::Check;
 
@@ -37,7 +37,8 @@ fn chart(history: &History, figure: &Figure, calendar: &Calendar) -> Option<Plot
         .filter_map(|check| Some((check, (figure.value)(check.outcome.as_ref()?)?)))
         .collect();
     let [(first, _), .., (last, _)] = measured[..] else { return None };
-    let (from, to) = (calendar.date(first.t), calendar.date(last.t));
+    let from = calendar.date(first.t);
+    let to = calendar.date(last.t);
     let form = match from {
         _ if from == to => "%H:%M",
         _ if from.year() == to.year() => "%-d %b",
@@ -48,7 +49,7 @@ fn chart(history: &History, figure: &Figure, calendar: &Calendar) -> Option<Plot
     let highest = measured.iter().map(|&(_, value)| value).fold(0.0, f64::max);
     let mut plot = Plot::new(figure.title)
         .note(figure.explanation)
-        .size(NARROW + 30, HEIGHT)
+        .size(PAIRED, HEIGHT)
         .x(Axis::new("Each check, in order").range(-0.5, measured.len() as f64 - 0.5).ticks(ticks))
         .y(Axis::new(figure.unit).including(0.0).including(HEADROOM * highest));
 

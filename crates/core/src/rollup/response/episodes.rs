@@ -1,10 +1,11 @@
 //! The minutes around each dose.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use jiff::civil::{Date, Time};
 
-use crate::domain::calendar::Calendar;
+use crate::domain::calendar::{Calendar, minute_of_day};
 use crate::domain::time::{MINUTE, Micros};
 use crate::learn::stats::{Estimate, mean, variance};
 use crate::rollup::adherence::Dose;
@@ -17,6 +18,10 @@ const BEFORE_MINUTES: usize = 45;
 const LEAST_MINUTES: usize = 4;
 /// Without a regimen, doses recorded this close together on the clock are the same dose of the day.
 const SAME_DOSE_MINUTES: i32 = 45;
+/// Fewer such doses make no usual time.
+const LEAST_SAME_DOSES: usize = 3;
+/// A usual time is rounded down to this.
+const USUAL_TIME_STEP_MINUTES: i8 = 5;
 
 /// One dose. In its values, higher is poorer.
 pub struct Episode<'a> {
@@ -52,22 +57,18 @@ impl Episode<'_> {
     }
 }
 
-fn minute_of_day(time: Time) -> i32 {
-    i32::from(time.hour()) * 60 + i32::from(time.minute())
-}
-
 /// For doses that no regimen explains, the time around which each lies.
 fn usual_times(taken: &[Time]) -> impl Fn(Time) -> Option<Time> + use<> {
     let mut sorted = taken.to_vec();
     sorted.sort();
     let groups = sorted
         .chunk_by(|a, b| minute_of_day(*b) - minute_of_day(*a) < SAME_DOSE_MINUTES)
-        .filter(|group| group.len() >= 3);
+        .filter(|group| group.len() >= LEAST_SAME_DOSES);
     let groups: Vec<[Time; 3]> =
         groups.map(|group| [group[0], group[group.len() / 2], group[group.len() - 1]]).collect();
     move |time| {
         let [_, usual, _] = groups.iter().find(|[first, _, last]| (*first..=*last).contains(&time))?;
-        Time::new(usual.hour(), usual.minute() / 5 * 5, 0, 0).ok()
+        Time::new(usual.hour(), usual.minute() / USUAL_TIME_STEP_MINUTES * USUAL_TIME_STEP_MINUTES, 0, 0).ok()
     }
 }
 
@@ -97,6 +98,19 @@ pub fn of<'a>(
         }
     };
     doses.iter().enumerate().filter(|(_, dose)| dose.t >= start).map(episode).collect()
+}
+
+/// Those of each dose time.
+pub fn by_time<'a, 'm>(
+    episodes: impl IntoIterator<Item = &'a Episode<'m>>,
+) -> BTreeMap<Time, Vec<&'a Episode<'m>>> {
+    let mut by_time: BTreeMap<Time, Vec<&Episode>> = BTreeMap::new();
+    for episode in episodes {
+        if let Some(time) = episode.time {
+            by_time.entry(time).or_default().push(episode);
+        }
+    }
+    by_time
 }
 
 /// The mean of some quantity, with the day as the unit: the doses of one day are not independent.

@@ -9,11 +9,25 @@ const STEP_MINUTES: usize = 15;
 const LATEST_ONSET_STEP: usize = 8;
 /// Neither a good spell nor a poor one is shorter than half an hour.
 const LEAST_STEPS: usize = 2;
+/// A later fit must be better by this ratio, so that rounding errors break no tie.
+const BEYOND_ROUNDING: f64 = 1.0 + 1e-9;
 
 /// The mean curve, by steps of a quarter of an hour.
 pub struct Curve {
-    /// The sum and the count of the minutes' values before each step.
-    sums: Vec<(f64, f64)>,
+    /// Of the minutes' values before each step.
+    totals: Vec<Total>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Total {
+    sum: f64,
+    count: f64,
+}
+
+impl Total {
+    fn mean(self) -> f64 {
+        self.sum / self.count
+    }
 }
 
 /// In minutes after the dose.
@@ -35,31 +49,37 @@ impl Curve {
         let span = |step: usize| step * STEP_MINUTES..(step + 1) * STEP_MINUTES;
         let steps =
             1 + (0..LONGEST_MINUTES / STEP_MINUTES).rfind(|step| days_with(&span(*step)) >= least_days)?;
-        let mut sums = vec![(0.0, 0.0)];
+        let mut total = Total::default();
+        let mut totals = vec![total];
         for step in 0..steps {
-            let values = episodes.iter().flat_map(|episode| episode.minutes(&span(step))).flatten();
-            sums.push(values.fold(sums[step], |(sum, count), value| (sum + value, count + 1.0)));
+            for value in episodes.iter().flat_map(|episode| episode.minutes(&span(step))).flatten() {
+                total.sum += value;
+                total.count += 1.0;
+            }
+            totals.push(total);
         }
-        (steps >= 2 * LEAST_STEPS).then_some(Curve { sums })
+        (steps >= 2 * LEAST_STEPS).then_some(Curve { totals })
     }
 
     fn steps(&self) -> usize {
-        self.sums.len() - 1
+        self.totals.len() - 1
     }
 
     pub fn minutes(&self) -> usize {
         self.steps() * STEP_MINUTES
     }
 
-    /// The mean over some steps, and the minutes behind it.
-    fn part(&self, steps: Range<usize>) -> Option<(f64, f64)> {
-        let (end, start) = (self.sums[steps.end], self.sums[steps.start]);
-        (end.1 > start.1).then(|| ((end.0 - start.0) / (end.1 - start.1), end.1 - start.1))
+    /// `None` if those steps have no value.
+    fn part(&self, steps: Range<usize>) -> Option<Total> {
+        let start = self.totals[steps.start];
+        let end = self.totals[steps.end];
+        (end.count > start.count)
+            .then_some(Total { sum: end.sum - start.sum, count: end.count - start.count })
     }
 
     pub fn level(&self, minutes: &Range<usize>) -> Option<f64> {
         let step = |minute: usize| (minute / STEP_MINUTES).min(self.steps());
-        self.part(step(minutes.start)..step(minutes.end)).map(|(level, _)| level)
+        self.part(step(minutes.start)..step(minutes.end)).map(Total::mean)
     }
 
     /// The last half hour.
@@ -72,7 +92,7 @@ impl Curve {
         parts
             .iter()
             .filter_map(|steps| self.part(steps.clone()))
-            .map(|(level, count)| level * level * count)
+            .map(|part| part.mean() * part.mean() * part.count)
             .sum()
     }
 
@@ -80,28 +100,37 @@ impl Curve {
     /// is nowhere poorer at its end than earlier.
     pub fn wearing_off(&self) -> Option<Shape> {
         let steps = self.steps();
-        let pairs = (0..=LATEST_ONSET_STEP)
-            .flat_map(|onset| (onset + LEAST_STEPS..=steps - LEAST_STEPS).map(move |off| (onset, off)));
-        let fit = |(onset, off): (usize, usize)| {
-            let (good, _) = self.part(onset..off)?;
-            let is_dip =
-                self.part(off..steps)?.0 > good && self.part(0..onset).is_none_or(|(early, _)| early >= good);
-            is_dip.then(|| (self.explained(&[0..onset, onset..off, off..steps]), onset, off))
-        };
-        let (_, onset, off) = pairs
-            .filter_map(fit)
-            .reduce(|best, next| if next.0 > best.0 * (1.0 + 1e-9) { next } else { best })?;
-        Some(Shape {
-            good: onset * STEP_MINUTES..off * STEP_MINUTES,
-            late: off * STEP_MINUTES..self.minutes(),
-        })
+        let mut best: Option<(f64, Shape)> = None;
+        for onset in 0..=LATEST_ONSET_STEP {
+            for off in onset + LEAST_STEPS..=steps - LEAST_STEPS {
+                if !self.has_dip(onset..off) {
+                    continue;
+                }
+                let explained = self.explained(&[0..onset, onset..off, off..steps]);
+                if best.as_ref().is_none_or(|(most, _)| explained > most * BEYOND_ROUNDING) {
+                    let good = onset * STEP_MINUTES..off * STEP_MINUTES;
+                    best = Some((explained, Shape { late: good.end..self.minutes(), good }));
+                }
+            }
+        }
+        best.map(|(_, shape)| shape)
+    }
+
+    /// Whether it is poorer after these steps than in them, and no better before.
+    fn has_dip(&self, good: Range<usize>) -> bool {
+        let mean = |steps| self.part(steps).map(Total::mean);
+        let Some(level) = mean(good.clone()) else { return false };
+        mean(good.end..self.steps()).is_some_and(|late| late > level)
+            && mean(0..good.start).is_none_or(|early| early >= level)
     }
 
     /// From where it falls furthest to its end, if it does not rise again.
     pub fn lasting(&self) -> Range<usize> {
         let steps = self.steps();
         let falls = |onset: &usize| {
-            self.part(0..*onset).zip(self.part(*onset..steps)).is_some_and(|(early, later)| early.0 > later.0)
+            self.part(0..*onset)
+                .zip(self.part(*onset..steps))
+                .is_some_and(|(early, later)| early.mean() > later.mean())
         };
         let explained = |onset: &usize| self.explained(&[0..*onset, *onset..steps]);
         let onset = (1..=LATEST_ONSET_STEP.min(steps - LEAST_STEPS))

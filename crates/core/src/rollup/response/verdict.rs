@@ -1,21 +1,21 @@
 //! From each dose's curve to its verdict.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use jiff::civil::Time;
 
-use super::episodes::{DailyMean, Episode, LONGEST_MINUTES};
+use super::episodes::{DailyMean, Episode, LONGEST_MINUTES, by_time};
 use super::shape::{Curve, Shape};
 use super::{Doubt, Finding, Sign, Verdict, timing};
 use crate::learn::stats::median;
 
-/// For a difference at times that were searched for, among many doses and signs.
+/// The confidence that is asked of a difference at times that were searched for, among many doses and signs.
 const SEARCHED: f64 = 0.998;
 /// For one that the other doses have already suggested.
 const SUGGESTED: f64 = 0.9;
 /// For the evidence of timing, which is asked of few patterns.
 const TIMED: f64 = 0.99;
+/// For the intervals that are shown.
 const REPORTED: f64 = 0.95;
 /// Nothing is ruled out from fewer days.
 const LEAST_DAYS_TO_REASSURE: usize = 5;
@@ -23,6 +23,8 @@ const LEAST_DAYS_TO_REASSURE: usize = 5;
 const MOST_UNSEEN_MINUTES: usize = 45;
 /// A pattern in fewer dose times than this may be a habit in each.
 const LEAST_REPEATS: usize = 3;
+/// A rise counts as the same as another, a little weakened, if it is at least the other over this.
+const MOST_WEAKENING: f64 = 3.0;
 
 /// What matters in one sign. Levels are after `direction`, so higher is poorer.
 pub(super) struct Scale {
@@ -75,8 +77,20 @@ struct Group<'a> {
     time: Option<Time>,
     episodes: Vec<&'a Episode<'a>>,
     curve: Option<Curve>,
-    /// The best fit, and the rise from its good spell to its late one.
-    dip: Option<(Shape, DailyMean)>,
+    dip: Option<Dip>,
+}
+
+/// The shape that fits a curve best, and the rise from its good spell to its late one.
+struct Dip {
+    shape: Shape,
+    rise: DailyMean,
+}
+
+/// The person's best level and their poor one.
+#[derive(Clone, Copy)]
+struct Swing {
+    best: f64,
+    poor: f64,
 }
 
 impl<'a> Group<'a> {
@@ -84,8 +98,8 @@ impl<'a> Group<'a> {
         episodes.retain(|episode| episode.level(&(0..LONGEST_MINUTES)).is_some());
         let curve = Curve::of(&episodes);
         let shape = curve.as_ref().and_then(Curve::wearing_off);
-        let dip =
-            shape.and_then(|shape| Some((shape.clone(), scale.rise(&episodes, &shape.good, &shape.late)?)));
+        let dip = shape
+            .and_then(|shape| Some(Dip { rise: scale.rise(&episodes, &shape.good, &shape.late)?, shape }));
         Group { time, episodes, curve, dip }
     }
 
@@ -94,8 +108,8 @@ impl<'a> Group<'a> {
     }
 
     /// Its dip, if that is clear, reaches a level that counts, and is still there when the next dose comes.
-    fn clear_dip(&self, scale: &Scale, confidence: f64) -> Option<&(Shape, DailyMean)> {
-        let dip @ (shape, rise) = self.dip.as_ref()?;
+    fn clear_dip(&self, scale: &Scale, confidence: f64) -> Option<&Dip> {
+        let dip @ Dip { shape, rise } = self.dip.as_ref()?;
         let good = self.level(&shape.good)?;
         let lasts = self.level(&self.curve.as_ref()?.end())? - good >= rise.value / 2.0;
         (scale.is_clear(Some(*rise), confidence) && lasts && good <= scale.best_at_most).then_some(dip)
@@ -121,37 +135,28 @@ impl<'a> Group<'a> {
     fn shares(&self, shape: &Shape, size: f64, scale: &Scale) -> bool {
         scale
             .rise(&self.episodes, &shape.good, &shape.late)
-            .is_some_and(|rise| rise.value >= size / 3.0 && rise.is_positive(SUGGESTED))
+            .is_some_and(|rise| rise.value >= size / MOST_WEAKENING && rise.is_positive(SUGGESTED))
     }
 }
 
-/// What tells a clear dip from a habit. `repeats` is the number of dose times that have it.
-fn ground(
-    group: &Group,
-    shape: &Shape,
-    rise: &DailyMean,
-    repeats: usize,
-    scale: &Scale,
-) -> Result<Option<Doubt>, Doubt> {
+/// Judges a clear dip by what tells it from a habit. `repeats` is the number of dose times that have it.
+fn judge_dip(group: &Group, Dip { shape, rise }: &Dip, repeats: usize, scale: &Scale) -> Judged {
     let timed = timing::effect(&group.episodes, shape);
     if timed.is_some_and(|timed| timed.is_positive(TIMED)) {
-        return Ok(None);
-    }
-    let is_ruled_out = |timed: DailyMean| {
-        !timed.is_positive(SUGGESTED)
-            && timed.interval(REPORTED).is_some_and(|interval| interval.high < rise.value / 3.0)
-    };
-    if timed.is_some_and(is_ruled_out) {
-        return Err(Doubt::FollowsTheClock);
+        return Judged::wears_off(shape);
     }
     let is_suggested = timed.is_some_and(|timed| timed.is_positive(SUGGESTED));
+    let interval = timed.and_then(|timed| timed.interval(REPORTED));
+    if !is_suggested && interval.is_some_and(|interval| interval.high < rise.value / MOST_WEAKENING) {
+        return Judged::unknown(Doubt::FollowsTheClock);
+    }
     if repeats >= LEAST_REPEATS || (repeats == LEAST_REPEATS - 1 && is_suggested) {
-        return Ok(None);
+        return Judged::wears_off(shape);
     }
-    match scale.beyond_habit.is_some_and(|size| rise.value >= size) {
-        true => Ok((repeats < 2).then_some(Doubt::MayBeHabit)),
-        false => Err(Doubt::MayBeHabit),
+    if scale.beyond_habit.is_some_and(|size| rise.value >= size) {
+        return Judged { doubt: (repeats < 2).then_some(Doubt::MayBeHabit), ..Judged::wears_off(shape) };
     }
+    Judged::unknown(Doubt::MayBeHabit)
 }
 
 /// A verdict, with the spell in which the dose was at its best.
@@ -171,31 +176,21 @@ impl Judged {
         Judged { verdict: Verdict::Unknown, doubt: Some(doubt), shape: None }
     }
 
-    fn dip(shape: &Shape, ground: Result<Option<Doubt>, Doubt>) -> Judged {
-        ground.map_or_else(Judged::unknown, |doubt| Judged {
-            verdict: Verdict::WearsOff,
-            doubt,
-            shape: Some(shape.clone()),
-        })
+    fn wears_off(shape: &Shape) -> Judged {
+        Judged { verdict: Verdict::WearsOff, doubt: None, shape: Some(shape.clone()) }
     }
 }
 
 pub(super) fn findings(sign: Sign, scale: &Scale, episodes: &[Episode]) -> Vec<Finding> {
-    let mut by_time: BTreeMap<Time, Vec<&Episode>> = BTreeMap::new();
-    for episode in episodes {
-        if let Some(time) = episode.time {
-            by_time.entry(time).or_default().push(episode);
-        }
-    }
     let each: Vec<Group> =
-        by_time.into_iter().map(|(time, own)| Group::new(Some(time), own, scale)).collect();
+        by_time(episodes).into_iter().map(|(time, own)| Group::new(Some(time), own, scale)).collect();
     let all = Group::new(None, episodes.iter().collect(), scale);
 
     let common = common_dip(&all, &each, scale);
     let shared = common
         .as_ref()
         .and_then(|common| common.shape.as_ref())
-        .zip(all.dip.as_ref().map(|(_, rise)| rise.value));
+        .zip(all.dip.as_ref().map(|dip| dip.rise.value));
     let dips: Vec<Option<Judged>> = each.iter().map(|group| own_dip(group, shared, scale)).collect();
     let swing = known_swing(each.iter().zip(&dips).chain([(&all, &common)]));
 
@@ -220,38 +215,37 @@ pub(super) fn findings(sign: Sign, scale: &Scale, episodes: &[Episode]) -> Vec<F
 
 /// A dip that most of the doses which are followed for long enough have in common.
 fn common_dip(all: &Group, each: &[Group], scale: &Scale) -> Option<Judged> {
-    let (shape, rise) = all.clear_dip(scale, SEARCHED)?;
+    let dip @ Dip { shape, rise } = all.clear_dip(scale, SEARCHED)?;
     let exposed: Vec<&Group> = each.iter().filter(|group| group.reaches(shape)).collect();
     let repeats = exposed.iter().filter(|group| group.shares(shape, rise.value, scale)).count();
-    (2 * repeats > exposed.len() || each.is_empty())
-        .then(|| Judged::dip(shape, ground(all, shape, rise, repeats, scale)))
+    (2 * repeats > exposed.len() || each.is_empty()).then(|| judge_dip(all, dip, repeats, scale))
 }
 
 fn own_dip(group: &Group, shared: Option<(&Shape, f64)>, scale: &Scale) -> Option<Judged> {
     if let Some((shape, _)) =
         shared.filter(|(shape, size)| group.reaches(shape) && group.shares(shape, *size, scale))
     {
-        let own = group.clear_dip(scale, SEARCHED).map_or(shape, |(own, _)| own);
-        return Some(Judged::dip(own, Ok(None)));
+        let own = group.clear_dip(scale, SEARCHED).map_or(shape, |dip| &dip.shape);
+        return Some(Judged::wears_off(own));
     }
     // Sleep hides the time at which the others wear off, so it cannot be said to hold.
     let is_hidden = shared.is_some_and(|(shape, _)| !group.reaches(shape) && group.is_left_early());
     match group.clear_dip(scale, SEARCHED) {
-        Some((shape, rise)) => Some(Judged::dip(shape, ground(group, shape, rise, 1, scale))),
+        Some(dip) => Some(judge_dip(group, dip, 1, scale)),
         None => is_hidden.then(|| Judged::unknown(Doubt::TooFewDoses)),
     }
 }
 
-/// The person's best level and their poor one, from the dips that count.
-fn known_swing<'a>(judged: impl Iterator<Item = (&'a Group<'a>, &'a Option<Judged>)>) -> Option<(f64, f64)> {
+/// From the dips that count.
+fn known_swing<'a>(judged: impl Iterator<Item = (&'a Group<'a>, &'a Option<Judged>)>) -> Option<Swing> {
     let levels = judged.filter_map(|(group, judged)| {
         let shape = judged.as_ref()?.shape.as_ref()?;
-        group.level(&shape.good).zip(group.level(&shape.late))
+        Some(Swing { best: group.level(&shape.good)?, poor: group.level(&shape.late)? })
     });
-    levels.reduce(|(best, poor), (good, late)| (best.min(good), poor.max(late)))
+    levels.reduce(|a, b| Swing { best: a.best.min(b.best), poor: a.poor.max(b.poor) })
 }
 
-fn without_dip(group: &Group, swing: Option<(f64, f64)>, scale: &Scale) -> Judged {
+fn without_dip(group: &Group, swing: Option<Swing>, scale: &Scale) -> Judged {
     let Some(curve) = &group.curve else { return Judged::unknown(Doubt::TooFewDoses) };
     let lasting = curve.lasting();
     let Some(level) = scale.mean(&group.episodes, |episode| episode.level(&lasting)) else {
@@ -264,11 +258,11 @@ fn without_dip(group: &Group, swing: Option<(f64, f64)>, scale: &Scale) -> Judge
     let improves = scale.is_clear(fall, SEARCHED) && (scale.poor.is_some() || swing.is_some());
 
     let poor_from =
-        swing.map(|(best, poor)| best.midpoint(poor)).into_iter().chain(scale.poor).reduce(f64::min);
+        swing.map(|swing| swing.best.midpoint(swing.poor)).into_iter().chain(scale.poor).reduce(f64::min);
     let lowest = group
         .dip
         .as_ref()
-        .and_then(|(shape, _)| curve.level(&shape.good))
+        .and_then(|dip| curve.level(&dip.shape.good))
         .unwrap_or(level.value)
         .min(level.value);
     let is_poor = poor_from.is_some_and(|poor| {
@@ -283,11 +277,8 @@ fn without_dip(group: &Group, swing: Option<(f64, f64)>, scale: &Scale) -> Judge
     if is_cut_short || followed.is_none_or(|followed| followed.days < LEAST_DAYS_TO_REASSURE) {
         return Judged::unknown(Doubt::TooFewDoses);
     }
-    let largest_rise = group
-        .dip
-        .as_ref()
-        .and_then(|(_, rise)| rise.interval(REPORTED))
-        .map_or(0.0, |interval| interval.high);
+    let largest_rise =
+        group.dip.as_ref().and_then(|dip| dip.rise.interval(REPORTED)).map_or(0.0, |interval| interval.high);
     let is_near_poor = poor_from.is_some_and(|poor| level.value >= poor) && !improves;
     if largest_rise >= 2.0 * scale.least || is_near_poor {
         return Judged::unknown(Doubt::TooVariable);
@@ -307,7 +298,7 @@ fn overall(
     all: &Group,
     common: Option<Judged>,
     each: &[Judged],
-    swing: Option<(f64, f64)>,
+    swing: Option<Swing>,
     scale: &Scale,
 ) -> Judged {
     let count = |verdict| each.iter().filter(|own| own.verdict == verdict).count();
@@ -341,7 +332,7 @@ fn finding(sign: Sign, scale: &Scale, group: &Group, judged: Judged) -> Finding 
     };
     let times = judged.shape.as_ref().filter(|_| verdict != Verdict::NoChange);
     let whole = group.curve.as_ref().map(|curve| Shape { good: 0..curve.end().start, late: curve.end() });
-    let shape = judged.shape.as_ref().or(group.dip.as_ref().map(|(shape, _)| shape)).or(whole.as_ref());
+    let shape = judged.shape.as_ref().or(group.dip.as_ref().map(|dip| &dip.shape)).or(whole.as_ref());
     let own_unit = |level: f64| scale.direction * level;
     let rise = shape.and_then(|shape| scale.rise(&group.episodes, &shape.good, &shape.late));
     Finding {

@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 use steady_core::domain::calendar::add_days;
-use steady_core::domain::event::EntryKind;
+
 use steady_core::domain::time::{DAY, Micros};
 use steady_core::rollup::adherence::{LATEST_NAMED, Slot, Status};
 
@@ -10,9 +10,9 @@ use super::layout::fact;
 use super::night;
 use crate::attention::ago;
 use crate::query::devices::DeviceState;
-use crate::query::diary;
 use crate::query::today::{self, SoFar};
 use crate::query::wearing::{self, Wearing};
+use crate::query::{diary, nights};
 use crate::report::{clock, words};
 use crate::web::Problem;
 use crate::web::person::Person;
@@ -22,13 +22,15 @@ fn moment(person: &Person, t: Micros) -> String {
 }
 
 pub async fn card(person: &Person) -> Result<Markup, Problem> {
-    let (store, subject, now) = (person.store(), &person.subject, person.now);
+    let subject = &person.subject;
+    let now = person.now;
+    let today = person.today();
+    let reader = person.reader();
     let devices = person.device_states().await?;
-    let wearing = wearing::of_subject(store, subject, now).await?;
-    let slots =
-        diary::slots(store, subject, &(add_days(person.today(), -1)..=add_days(person.today(), 1))).await?;
-    let so_far = today::so_far(store, subject, now).await?;
-    let last_night = night::before(person, person.today()).await?;
+    let slots = person.diary(add_days(today, -1)..=add_days(today, 1)).await?.slots();
+    let so_far = today::so_far(&reader, now).await?;
+    let wearing = wearing::of_subject(&reader, now).await?;
+    let last_night = nights::before(&reader, today).await?;
     let notices = notices(person, wearing, &slots, &devices).await?;
     Ok(html! {
         section.card {
@@ -42,7 +44,7 @@ pub async fn card(person: &Person) -> Result<Markup, Problem> {
             }
             h3 { "Last night" }
             @match &last_night {
-                Some(row) => (night::facts(person, &row.night)),
+                Some((_, night)) => (night::facts(person, night)),
                 None => p { "It was not measured." },
             }
             @if !notices.is_empty() { h3 { "Needs attention" } }
@@ -61,6 +63,9 @@ fn wear_in_words(person: &Person, wearing: Option<Wearing>, has_device: bool) ->
         Some(Wearing::NotWorn { since }) => format!("○ Not worn since {}", moment(person, since)),
         Some(Wearing::Silent { since }) => {
             format!("○ Nothing from the sensor since {}", moment(person, since))
+        }
+        Some(Wearing::Unmeasured { since }) => {
+            format!("○ The sensor is sending, but nothing has been measured since {}", moment(person, since))
         }
         None if has_device => "○ No sensor is sending movement".into(),
         None => "○ No device yet".into(),
@@ -92,19 +97,20 @@ fn against_usual(SoFar { measure, today, usual }: &SoFar) -> Markup {
     let Some(today) = *today else { return html! { "Not known yet" } };
     // A share is judged in the whole per cents that are shown.
     let today = if measure.is_share() { today.round() } else { today };
-    let usual =
-        usual.map(|[low, high]| if measure.is_share() { [low.floor(), high.ceil()] } else { [low, high] });
+    let usual = usual
+        .clone()
+        .map(|usual| if measure.is_share() { usual.start().floor()..=usual.end().ceil() } else { usual });
     html! {
-        @match usual {
+        @match &usual {
             None => "Usual not known yet",
-            Some([low, _]) if today < low => "Less than usual",
-            Some([_, high]) if today > high => "More than usual",
+            Some(usual) if today < *usual.start() => "Less than usual",
+            Some(usual) if today > *usual.end() => "More than usual",
             Some(_) => "As usual",
         }
         @if measure.is_share() {
             small {
                 (format!("{today:.0}% of the time measured"))
-                @if let Some([low, high]) = usual { (format!("; usually {low:.0} to {high:.0}% by now")) }
+                @if let Some(usual) = &usual { (format!("; usually {:.0} to {:.0}% by now", usual.start(), usual.end())) }
             }
         }
     }
@@ -116,11 +122,12 @@ async fn notices(
     slots: &[Slot],
     devices: &[DeviceState],
 ) -> Result<Vec<String>, Problem> {
-    let (store, subject, now) = (person.store(), &person.subject, person.now);
+    let store = person.store();
+    let subject = &person.subject;
+    let now = person.now;
     let mut notices = Vec::new();
-    let entries = store.entries(subject.id, now - DAY..now + DAY).await?;
-    for stored in entries.iter().filter(|stored| stored.entry.kind == EntryKind::Fall) {
-        notices.push(format!("A fall was entered for {}.", moment(person, stored.entry.t)));
+    for t in diary::recent_falls(store, subject, now).await? {
+        notices.push(format!("A fall was entered for {}.", moment(person, t)));
     }
     // Someone who never records doses need not be told of each.
     let keeps_record = slots.iter().any(|slot| slot.answer.is_some());
@@ -152,19 +159,13 @@ async fn notices(
 }
 
 fn device_in_words(device: &DeviceState, now: Micros) -> String {
-    let facts = [
-        Some(
-            device
-                .last_data
-                .map_or("no data yet".into(), |t| format!("last data {}", ago(t.as_microsecond(), now))),
-        ),
+    let mut facts = vec![match device.last_data {
+        Some(t) => format!("last data {}", ago(t.as_microsecond(), now)),
+        None => "no data yet".into(),
+    }];
+    facts.extend(
         device.wear_minutes_today.map(|minutes| format!("worn for {} today", words::duration(minutes))),
-        device.battery_percent.map(|percent| format!("battery {percent}%")),
-    ];
-    format!(
-        "{} ({}): {}.",
-        device.device,
-        device.worn_at,
-        facts.into_iter().flatten().collect::<Vec<_>>().join(", ")
-    )
+    );
+    facts.extend(device.battery_percent.map(|percent| format!("battery {percent}%")));
+    format!("{} ({}): {}.", device.device, device.worn_at, facts.join(", "))
 }
