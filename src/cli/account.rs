@@ -66,95 +66,85 @@ struct UserFlags {
 }
 
 pub async fn user(UserArgs { command, location }: UserArgs) -> Result<()> {
-    let Some((store, args)) = manage(command, AccountKind::User, &location).await? else { return Ok(()) };
-    for subject in &args.subjects {
-        store.subject(subject).await?;
+    match command {
+        Command::Add(flags) => add_user(&location, flags).await,
+        Command::List => list(&location, AccountKind::User).await,
+        Command::Remove { name } => remove(&location, AccountKind::User, &name).await,
     }
-    let before = users::find(&store, &args.new.name).await?;
-    let is_admin =
-        args.admin || (args.subjects.is_empty() && before.as_ref().is_some_and(|account| account.is_admin));
-    let subjects = match args.subjects.is_empty() {
-        true if args.all_subjects || is_admin => None,
-        true => before.and_then(|account| account.subjects),
-        false => Some(args.subjects),
-    };
-    let password = if args.password_stdin { shared::ask("")? } else { new_secret() };
-    let was_locked = store.is(Key::Locked).await?;
-    add_user(
-        &store,
-        NewUser { name: args.new.name, password, subjects, is_admin },
-        !args.password_stdin,
-        args.new.replace,
-    )
-    .await?;
-    explain_lock(&store, was_locked).await
-}
-
-pub async fn add_user(store: &Store, user: NewUser, show_password: bool, replace: bool) -> Result<()> {
-    let scope = user.subjects.as_ref().map_or("all subjects".into(), |subjects| subjects.join(", "));
-    let role = if user.is_admin { "administrator" } else { "user" };
-    let added = format!("Added the {role} {}, for {scope}.", user.name);
-    let password = user.password.clone();
-    users::add(store, user, replace).await?;
-    eprintln!("{added}");
-    if show_password {
-        eprintln!("Their password is shown only now:");
-        writeln!(stdout(), "{password}")?;
-    }
-    Ok(())
 }
 
 pub async fn token(TokenArgs { command, location }: TokenArgs) -> Result<()> {
-    let Some((store, New { name, replace })) = manage(command, AccountKind::Token, &location).await? else {
-        return Ok(());
+    match command {
+        Command::Add(new) => add_token(&location, new).await,
+        Command::List => list(&location, AccountKind::Token).await,
+        Command::Remove { name } => remove(&location, AccountKind::Token, &name).await,
+    }
+}
+
+async fn add_user(location: &Location, flags: UserFlags) -> Result<()> {
+    let (_, store) = shared::open_or_create(location).await?;
+    for subject in &flags.subjects {
+        store.subject(subject).await?;
+    }
+    let before = users::find(&store, &flags.new.name).await?;
+    let was_admin = before.as_ref().is_some_and(|account| account.is_admin);
+    let is_admin = flags.admin || (flags.subjects.is_empty() && was_admin);
+    let subjects = if !flags.subjects.is_empty() {
+        Some(flags.subjects)
+    } else if flags.all_subjects || is_admin {
+        None
+    } else {
+        before.and_then(|account| account.subjects)
     };
+    let password = if flags.password_stdin { shared::ask("")? } else { new_secret() };
+    let was_locked = store.is(Key::Locked).await?;
+    let user = NewUser { name: flags.new.name, password: password.clone(), subjects, is_admin };
+    save_user(&store, user, flags.new.replace).await?;
+    if !flags.password_stdin {
+        show_password(&password)?;
+    }
+    explain_lock(&store, was_locked).await
+}
+
+pub async fn save_user(store: &Store, user: NewUser, replace: bool) -> Result<()> {
+    let scope = user.subjects.as_ref().map_or("all subjects".into(), |subjects| subjects.join(", "));
+    let role = if user.is_admin { "administrator" } else { "user" };
+    let added = format!("Added the {role} {}, for {scope}.", user.name);
+    users::add(store, user, replace).await?;
+    eprintln!("{added}");
+    Ok(())
+}
+
+pub fn show_password(password: &str) -> Result<()> {
+    eprintln!("Their password is shown only now:");
+    Ok(writeln!(stdout(), "{password}")?)
+}
+
+async fn add_token(location: &Location, New { name, replace }: New) -> Result<()> {
+    let (_, store) = shared::open_or_create(location).await?;
     let token = new_secret();
-    store
-        .add_account(
-            &Account {
-                name,
-                kind: AccountKind::Token,
-                hash: hash_secret(token.as_bytes()),
-                subjects: None,
-                is_admin: false,
-            },
-            replace,
-        )
-        .await?;
+    let hash = hash_secret(token.as_bytes());
+    let account = Account { name, kind: AccountKind::Token, hash, subjects: None, is_admin: false };
+    store.add_account(&account, replace).await?;
     eprintln!("This token reads /metrics and nothing else. Send it as a Bearer token. It is shown only now:");
     Ok(writeln!(stdout(), "{token}")?)
 }
 
-/// Lists or removes. Adding differs between the two kinds, and is handed back.
-async fn manage<A: clap::Args>(
-    command: Command<A>,
-    kind: AccountKind,
-    location: &Location,
-) -> Result<Option<(Store, A)>> {
-    match command {
-        Command::Add(args) => return Ok(Some((shared::open_or_create(location).await?.1, args))),
-        Command::Remove { name } => shared::open(location).await?.1.remove_account(kind, &name).await?,
-        Command::List => {
-            let accounts = shared::open(location)
-                .await?
-                .1
-                .accounts()
-                .await?
-                .into_iter()
-                .filter(|account| account.kind == kind);
-            let everything = if kind == AccountKind::User { "all subjects" } else { "metrics" };
-            let row = |account: Account| {
-                let role = if account.is_admin { "administrator" } else { "" };
-                [
-                    account.name,
-                    account.subjects.map_or(everything.into(), |subjects| subjects.join(", ")),
-                    role.into(),
-                ]
-            };
-            print_table(["NAME", "READS", "ROLE"], accounts.map(row).collect())?;
-        }
-    }
-    Ok(None)
+async fn list(location: &Location, kind: AccountKind) -> Result<()> {
+    let (_, store) = shared::open(location).await?;
+    let everything = if kind == AccountKind::User { "all subjects" } else { "metrics" };
+    let row = |account: Account| {
+        let reads = account.subjects.map_or(everything.into(), |subjects| subjects.join(", "));
+        let role = if account.is_admin { "administrator" } else { "" };
+        [account.name, reads, role.into()]
+    };
+    let accounts = store.accounts().await?.into_iter().filter(|account| account.kind == kind);
+    print_table(["NAME", "READS", "ROLE"], accounts.map(row).collect())
+}
+
+async fn remove(location: &Location, kind: AccountKind, name: &str) -> Result<()> {
+    let (_, store) = shared::open(location).await?;
+    store.remove_account(kind, name).await
 }
 
 /// Says what the first credential has changed, and what to make next.

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use steady_core::files::rows::{Format, Rows, SAMPLE_COLUMNS};
 
+use super::flags::HintFlags;
 use super::shared::stdout;
-use crate::cli::flags::HintFlags;
 use crate::ingest::file::{RecordingFile, progress};
 
 #[derive(clap::Args)]
@@ -19,8 +19,9 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     let hints = args.hints.assuming_utc();
     let mut file = RecordingFile::open(&args.file, &hints, &progress(std::slice::from_ref(&args.file)))?;
-    let (mut rows, mut samples, mut more) =
-        (Rows::new(stdout(), Format::Csv, SAMPLE_COLUMNS)?, Vec::new(), true);
+    let mut rows = Rows::new(stdout(), Format::Csv, SAMPLE_COLUMNS)?;
+    let mut samples = Vec::new();
+    let mut more = true;
     while more {
         samples.clear();
         more = file.read(&mut samples)?;

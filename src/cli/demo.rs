@@ -1,22 +1,21 @@
 //! `steady demo`
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
+use jiff::civil::Date;
 use steady_core::checks;
-use steady_core::domain::calendar::{add_days, dates, days_between};
+use steady_core::domain::calendar::{Calendar, add_days, dates, days_between};
 use steady_core::domain::device::Fitting;
 use steady_core::domain::diary::{HALF_HOUR, MotorState};
-use steady_core::domain::event::Entry;
-use steady_core::domain::event::{Event, EventKind};
+use steady_core::domain::event::{Entry, EntryKind};
 use steady_core::domain::ids::DeviceName;
 use steady_core::domain::placement::{Placement, Side, Site};
 use steady_core::domain::regimen::{Medicine, Regimen};
-use steady_core::domain::subject::Profile;
-use steady_core::domain::time::UnixMinute;
-use steady_core::domain::time::{MINUTE, Micros, SECOND};
+use steady_core::domain::subject::{Profile, Subject};
+use steady_core::domain::time::{MINUTE, Micros, SECOND, UnixMinute};
 use steady_core::progression::{quick_model, synthetic_cohort};
 use steady_core::simulate::history::History;
 use steady_core::simulate::routine::{DOSES, Daily, Doing, Episode, Routine};
@@ -39,6 +38,8 @@ const MEDICINE: &str = "Levodopa";
 const CHANGE_DAYS: i64 = 21;
 
 const DIARY_EVERY_DAYS: i64 = 3;
+/// Of a pause, as when a laptop has slept, no more than this is simulated afterwards.
+const MOST_MADE_UP: Micros = 5 * MINUTE;
 
 struct Person {
     id: &'static str,
@@ -101,82 +102,97 @@ pub async fn run(Args { run: args }: Args) -> Result<()> {
     daemon.run(|| Ok(config.clone())).await
 }
 
+impl Person {
+    fn describe(&self, profile: &mut Profile, today: Date) {
+        profile.name = Some(self.name.into());
+        let levodopa = Medicine {
+            name: MEDICINE.into(),
+            dose: "100 mg".into(),
+            form: "tablet".into(),
+            times: DOSES.into(),
+            acts_by_dose: true,
+        };
+        profile.regimens =
+            vec![Regimen { since: add_days(today, -self.days), medicines: vec![levodopa.clone()] }];
+        if self.has_tremor {
+            let medicines = vec![Medicine { dose: "150 mg".into(), ..levodopa }];
+            profile.regimens.push(Regimen { since: add_days(today, -CHANGE_DAYS), medicines });
+        }
+    }
+
+    /// The one with tremor walks a little less each day.
+    fn routine(&self, calendar: &Calendar, days_ago: i64) -> Daily {
+        let has_changed = self.has_tremor && days_ago <= CHANGE_DAYS;
+        Daily {
+            calendar: calendar.clone(),
+            wears_off_after_minutes: Some(if has_changed { 180 } else { 150 }),
+            has_tremor: self.has_tremor,
+            walking_share: 0.065 + if self.has_tremor { 0.0001 * days_ago as f32 } else { 0.02 },
+        }
+    }
+}
+
+/// The time out of the house, and so out of range, on one afternoon in five. Some outings are long.
+fn outing(calendar: &Calendar, date: Date, days_ago: i64) -> Option<Range<Micros>> {
+    let back_at = if days_ago % 4 == 0 { 19 } else { 15 };
+    let span = calendar.instant(date.at(13, 30, 0, 0))..calendar.instant(date.at(back_at, 0, 0, 0));
+    (days_ago % 5 == 3).then_some(span)
+}
+
 /// Fills in whatever is missing before `until`, so that a demo started again carries on.
 async fn back_fill(store: &Store, person: &Person, seed: u64, zone: &str, until: Micros) -> Result<()> {
     let subject = store.enrol(person.id, zone, true).await?;
-    let (calendar, today) = (&subject.calendar, subject.calendar.date(until));
-    let first = add_days(today, -person.days);
+    let calendar = &subject.calendar;
+    let today = calendar.date(until);
     if !store.has_data(subject.id).await? {
         let describe = |profile: &mut Profile| {
-            profile.name = Some(person.name.into());
-            let levodopa = Medicine {
-                name: MEDICINE.into(),
-                dose: "100 mg".into(),
-                form: "tablet".into(),
-                times: DOSES.into(),
-                acts_by_dose: true,
-            };
-            profile.regimens = vec![Regimen { since: first, medicines: vec![levodopa.clone()] }];
-            if person.has_tremor {
-                let medicines = vec![Medicine { dose: "150 mg".into(), ..levodopa }];
-                profile.regimens.push(Regimen { since: add_days(today, -CHANGE_DAYS), medicines });
-            }
+            person.describe(profile, today);
             Ok(())
         };
         store.change_profile(subject.id, describe).await?;
     }
+    let name = DeviceName { subject: person.id, device: DEVICE };
     let fitting = Fitting::by_default(Placement { site: Site::Wrist, side: Some(Side::Right) });
-    let device = store
-        .register(DeviceName { subject: person.id, device: DEVICE }, &fitting, &subject.profile, usize::MAX)
-        .await??;
+    let device = store.register(name, &fitting, &subject.profile, usize::MAX).await??;
+    let first = add_days(today, -person.days);
+    let resume = store.latest_dates(subject.id, today, 1).await?.pop().map_or(first, |date| first.max(date));
+
     let mut history = History::new(seed);
-    let mut events = Vec::new();
-    let resume =
-        store.latest_dates(subject.id, today, 1).await?.first().map_or(first, |date| first.max(*date));
+    let mut entries = Vec::new();
     for date in dates(resume, today) {
-        let day = calendar.day(date);
         let days_ago = days_between(date, today);
-        let daily = Daily {
-            calendar: calendar.clone(),
-            wears_off_after_minutes: Some(if person.has_tremor && days_ago <= CHANGE_DAYS {
-                180
-            } else {
-                150
-            }),
-            has_tremor: person.has_tremor,
-            walking_share: 0.065 + if person.has_tremor { 0.0001 * days_ago as f32 } else { 0.02 },
-        };
-        // Out of the house, and so out of range, on some afternoons.
-        let outing = calendar.instant(date.at(13, 30, 0, 0))
-            ..calendar.instant(date.at(if days_ago % 4 == 0 { 19 } else { 15 }, 0, 0, 0));
-        let is_home = |t: &Micros| days_ago % 5 != 3 || !outing.contains(t);
-        let minutes = (day.start..day.end.min(until)).step_by(MINUTE as usize).filter(is_home);
-        let minutes = minutes.map(|start| (UnixMinute::of(start), history.minute(&daily, start)));
+        let daily = person.routine(calendar, days_ago);
+        let outing = outing(calendar, date, days_ago).unwrap_or_default();
+        let seen = calendar.minute_starts(date).filter(|start| *start < until && !outing.contains(start));
+        let minutes = seen.map(|start| (UnixMinute::of(start), history.minute(&daily, start)));
         derive::add_simulated(store, device.id, minutes.collect()).await?;
-        let dose = |time| Event {
-            id: None,
-            t: calendar.instant(date.to_datetime(time)),
-            kind: EventKind::Dose,
-            text: String::new(),
-            medicine: Some(MEDICINE.into()),
-        };
-        events.extend(DOSES.map(dose).iter().filter(|dose| dose.t < until).map(Entry::from));
+
+        let doses = DOSES.map(|time| calendar.instant(date.to_datetime(time)));
+        for t in doses.into_iter().filter(|t| *t < until) {
+            entries.push(Entry { medicine: Some(MEDICINE.into()), ..Entry::at(t, EntryKind::Dose) });
+        }
         if !person.has_tremor && days_ago % DIARY_EVERY_DAYS == 1 {
-            events.extend(diary(&daily, seed, day));
+            entries.extend(diary(&daily, seed, calendar.day(date)));
         }
         if person.has_tremor && days_ago == CHANGE_DAYS {
-            events.push(Entry::from(&Event {
-                kind: EventKind::Note,
-                text: "Treatment changed (simulated)".into(),
-                medicine: None,
-                ..dose(DOSES[0])
-            }));
+            let text = "Treatment changed (simulated)".into();
+            entries.push(Entry { text, ..Entry::at(doses[0], EntryKind::Note) });
         }
     }
-    store.add_entries_once(subject.id, &events).await?;
+    store.add_entries_once(subject.id, &entries).await?;
+    add_voice_checks(store, &subject, seed, resume..=add_days(today, -1)).await
+}
+
+/// Two a month.
+async fn add_voice_checks(
+    store: &Store,
+    subject: &Subject,
+    seed: u64,
+    days: RangeInclusive<Date>,
+) -> Result<()> {
     let mut recordings = Batch::default();
-    for date in dates(resume, add_days(today, -1)).filter(|date| date.day() == 1 || date.day() == 15) {
-        let t = calendar.instant(date.at(10, 0, 0, 0));
+    for date in dates(*days.start(), *days.end()).filter(|date| [1, 15].contains(&date.day())) {
+        let t = subject.calendar.instant(date.at(10, 0, 0, 0));
         recordings.add_recording(Recording {
             subject: subject.id,
             device: DEVICE.into(),
@@ -213,14 +229,8 @@ async fn wear(
     intake.record(&device, Record::Battery { percent: person.battery }, Wait::Reader, Instant::now()).await?;
     while !stop.is_cancelled() {
         let to = system::now() / SECOND * SECOND;
-        intake
-            .record(
-                &device,
-                Record::Accel(wearer.samples(from.max(to - 5 * MINUTE)..to)),
-                Wait::Nobody,
-                Instant::now(),
-            )
-            .await?;
+        let samples = wearer.samples(from.max(to - MOST_MADE_UP)..to);
+        intake.record(&device, Record::Accel(samples), Wait::Nobody, Instant::now()).await?;
         from = to;
         stop.run_until_cancelled(tokio::time::sleep(Duration::from_secs(1))).await;
     }

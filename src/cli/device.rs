@@ -5,22 +5,19 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use steady_core::domain::dated::Since;
-use steady_core::domain::device::Counter;
-use steady_core::domain::device::Device;
-use steady_core::domain::device::Fitting;
+use steady_core::domain::device::{Counter, Device, Fitting};
 use steady_core::domain::ids::DeviceName;
-use steady_core::domain::placement::PartialPlacement;
-use steady_core::domain::placement::{Side, Site};
+use steady_core::domain::placement::{PartialPlacement, Side, Site};
 use steady_core::wire::ble::Driver;
 
 use super::account::explain_lock;
+use super::flags::one_of;
 use super::shared::{self, id, print_table};
 use crate::attention::ago;
-use crate::cli::flags::one_of;
 use crate::config::{Config, Location};
 use crate::daemon::listeners::Listeners;
 use crate::ingest::ble::{self, parse_address};
-use crate::manage::devices::{self, FORMATS, Link, SCAN_SECONDS};
+use crate::manage::devices::{self, FORMATS, SCAN_SECONDS, Transport};
 use crate::platform::system;
 use crate::query;
 use crate::store::{Key, Running, Store};
@@ -127,7 +124,10 @@ pub async fn run(Args { command, location }: Args) -> Result<()> {
             let (config, store) = shared::open_or_create(&location).await?;
             add(&config, &store, args).await
         }
-        Command::List => print_devices(&shared::open(&location).await?.1.devices().await?),
+        Command::List => {
+            let (_, store) = shared::open(&location).await?;
+            print_devices(&store.devices().await?)
+        }
         Command::Set { name, placement, since, counter } => {
             ensure!(placement.given().is_given() || counter.is_some(), "give --site, --side or --counter");
             let (_, store) = shared::open(&location).await?;
@@ -210,7 +210,7 @@ async fn identify(address: &str, adapter: Option<&str>) -> Result<Driver> {
 
 async fn add(config: &Config, store: &Store, args: Add) -> Result<()> {
     let name = args.name.full();
-    let link = match args.ble {
+    let transport = match args.ble {
         Some(address) => {
             devices::check_address(store, name, &address).await?;
             let adapter = args.adapter.as_deref().or(config.bluetooth.adapter.as_deref());
@@ -218,11 +218,11 @@ async fn add(config: &Config, store: &Store, args: Add) -> Result<()> {
                 Some(driver) => driver,
                 None => identify(&address, adapter).await?,
             };
-            Link::Bluetooth { address, driver, adapter: args.adapter }
+            Transport::Bluetooth { address, driver, adapter: args.adapter }
         }
-        None => Link::Network { format: args.format.clone(), may_use_plain_port: args.plain },
+        None => Transport::Network { format: args.format.clone(), may_use_plain_port: args.plain },
     };
-    let device = devices::add(store, config, name, link, args.placement.given(), system::now()).await?;
+    let device = devices::add(store, config, name, transport, args.placement.given(), system::now()).await?;
     let fitting = &device.fitting;
     eprintln!("Added {name}: {}.", fitting.latest());
     if !fitting.latest().site.is_on_arm() {
@@ -236,7 +236,7 @@ async fn add(config: &Config, store: &Store, args: Add) -> Result<()> {
     Ok(())
 }
 
-async fn issue_secret(config: &Config, store: &Store, device: &Device, kind: &str) -> Result<()> {
+async fn issue_secret(config: &Config, store: &Store, device: &Device, format: &str) -> Result<()> {
     let was_locked = store.is(Key::Locked).await?;
     let secret = devices::issue_secret(store, device).await?;
     let listeners = Listeners::of(config, store).await?;
@@ -249,12 +249,12 @@ async fn issue_secret(config: &Config, store: &Store, device: &Device, kind: &st
         "Type these into the app. The secret is shown only now; adding the device again makes a new one.\n"
     );
     writeln!(out, "Secret: {secret}\n\nHTTP push")?;
-    for (name, value) in devices::http_settings(&http, device, kind, &secret) {
+    for (name, value) in devices::http_settings(&http, device, format, &secret) {
         writeln!(out, "  {name:13}  {value}")?;
     }
     if let Some(mqtt) = mqtt {
         writeln!(out, "\nor MQTT (TCP, QoS 1)")?;
-        for (name, value) in devices::mqtt_settings(&mqtt, device, kind, &secret) {
+        for (name, value) in devices::mqtt_settings(&mqtt, device, format, &secret) {
             writeln!(out, "  {name:8}  {value}")?;
         }
     }
@@ -271,31 +271,26 @@ async fn issue_secret(config: &Config, store: &Store, device: &Device, kind: &st
     explain_lock(store, was_locked).await
 }
 
+fn link_in_words(device: &Device) -> String {
+    if device.fitting.retired {
+        return "removed".into();
+    }
+    if let Some(ble) = &device.fitting.ble {
+        let link = device.link.clone().unwrap_or_default();
+        let state = if link.connected { "connected" } else { "not connected" };
+        let firmware = link.firmware.map(|firmware| format!(", firmware {firmware}")).unwrap_or_default();
+        return format!("{} {}, {state}{firmware}", ble.driver, ble.address);
+    }
+    match device.secret_hash {
+        Some(_) if device.fitting.may_use_plain_port => "has a secret, allowed without TLS".into(),
+        Some(_) => "has a secret".into(),
+        None => String::new(),
+    }
+}
+
 pub fn print_devices(devices: &[Device]) -> Result<()> {
     let now = system::now();
     let row = |device: &Device| {
-        let link = match (&device.fitting.ble, &device.secret_hash) {
-            _ if device.fitting.retired => "removed".into(),
-            (Some(ble), _) => {
-                let state = if device.link.as_ref().is_some_and(|link| link.connected) {
-                    "connected"
-                } else {
-                    "not connected"
-                };
-                let firmware = device.link.as_ref().and_then(|link| link.firmware.as_ref());
-                format!(
-                    "{} {}, {state}{}",
-                    ble.driver,
-                    ble.address,
-                    firmware.map_or(String::new(), |firmware| format!(", firmware {firmware}"))
-                )
-            }
-            (None, Some(_)) if device.fitting.may_use_plain_port => {
-                "has a secret, allowed without TLS".into()
-            }
-            (None, Some(_)) => "has a secret".into(),
-            (None, None) => String::new(),
-        };
         [
             device.subject.clone(),
             device.name.clone(),
@@ -305,7 +300,7 @@ pub fn print_devices(devices: &[Device]) -> Result<()> {
             device.battery.map_or(String::new(), |percent| format!("{percent}%")),
             device.repeats.to_string(),
             device.conflicts.to_string(),
-            link,
+            link_in_words(device),
         ]
     };
     print_table(

@@ -3,8 +3,8 @@
 use anyhow::{Result, ensure};
 use steady_core::files::rows::Format;
 
-use super::shared::{self, Period, stdout};
-use crate::cli::flags::one_of;
+use super::flags::one_of;
+use super::shared::{self, PeriodFlags, stdout};
 use crate::config::Location;
 use crate::export::tables::{Export, Table, write_everyone};
 use crate::store::Key;
@@ -21,7 +21,7 @@ pub struct Args {
     #[arg(long)]
     device: Option<String>,
     #[command(flatten)]
-    period: Period,
+    period: PeriodFlags,
     #[arg(long, default_value = "csv", value_parser = one_of::<Format>())]
     format: Format,
     #[command(flatten)]

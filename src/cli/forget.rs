@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 
-use super::shared::{self, Period};
+use super::shared::{self, PeriodFlags};
 use crate::config::Location;
 use crate::derive;
 use crate::manage::forgetting::in_words;
@@ -18,7 +18,7 @@ pub struct Args {
     #[arg(long)]
     device: Option<String>,
     #[command(flatten)]
-    period: Period,
+    period: PeriodFlags,
     /// Do not ask for confirmation
     #[arg(long)]
     yes: bool,

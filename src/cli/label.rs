@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use steady_core::domain::event::Entry;
+use steady_core::domain::event::{Entry, StoredEntry};
 use steady_core::domain::ids::EventId;
 use steady_core::domain::subject::Subject;
 use steady_core::domain::symptom::MAX_RATING;
@@ -12,7 +12,7 @@ use steady_core::domain::time::ALL_TIME;
 
 use steady_core::files::labels::Label;
 
-use super::shared::{self, Period, id, local, print_table};
+use super::shared::{self, PeriodFlags, id, local, print_table};
 use crate::config::Location;
 use crate::ingest::diary;
 use crate::platform::system;
@@ -34,7 +34,7 @@ enum Command {
         #[arg(long)]
         subject: String,
         #[command(flatten)]
-        period: Period,
+        period: PeriodFlags,
         #[arg(long, group = "ratings", value_parser = rating())]
         tremor: Option<u8>,
         #[arg(long, group = "ratings", value_parser = rating())]
@@ -81,25 +81,26 @@ pub async fn run(Args { command, location }: Args) -> Result<()> {
         Command::Import { file, subject, zone } => import(&store, &file, subject, zone).await?,
         Command::List { subject } => {
             let subject = store.subject(&subject).await?;
-            let rows = store.entries(subject.id, ALL_TIME).await?.into_iter().filter_map(|event| {
-                let ((symptom, rating), at) = (event.entry.kind.rating()?, |t| local(&subject.calendar, t));
-                Some([
-                    event.id.to_string(),
-                    at(event.entry.t),
-                    at(event.entry.until),
-                    symptom.name().into(),
-                    rating.to_string(),
-                ])
-            });
+            let row = |StoredEntry { id, entry }| {
+                let (symptom, rating) = entry.kind.rating()?;
+                let [start, end] = [entry.t, entry.until].map(|t| local(&subject.calendar, t));
+                Some([id.to_string(), start, end, symptom.name().into(), rating.to_string()])
+            };
+            let rows = store.entries(subject.id, ALL_TIME).await?.into_iter().filter_map(row);
             print_table(["ID", "START", "END", "SYMPTOM", "RATING"], rows.collect())?;
         }
         Command::Remove { id, subject } => {
-            ensure!(
-                store.change_entry(store.subject(&subject).await?.id, EventId(id), None).await?,
-                "{subject} has no label {id}"
-            );
+            remove(&store, &store.subject(&subject).await?, EventId(id)).await?
         }
     }
+    Ok(())
+}
+
+/// Labels share their ids with the rest of the diary, which a mistyped one must not cut into.
+async fn remove(store: &Store, subject: &Subject, id: EventId) -> Result<()> {
+    let is_label = store.entry(subject.id, id).await?.is_some_and(|entry| entry.kind.rating().is_some());
+    ensure!(is_label, "{} has no label {id}", subject.name);
+    store.change_entry(subject.id, id, None).await?;
     Ok(())
 }
 

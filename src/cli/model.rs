@@ -11,8 +11,8 @@ use steady_core::measures::NOT_VALIDATED;
 use steady_core::motion::model::{Model, Models};
 
 use super::fit;
+use super::flags::one_of;
 use super::shared::{self, HISTORY_FOLLOWS, print_table};
-use crate::cli::flags::one_of;
 use crate::config::Location;
 use crate::store::{ListedModel, Store};
 
@@ -79,7 +79,7 @@ async fn find(store: &Store, id: &str) -> Result<ListedModel> {
 }
 
 pub async fn run(Args { command, location }: Args) -> Result<()> {
-    let open = async || anyhow::Ok(shared::open_or_create(&location).await?.1);
+    let open = async || shared::open_or_create(&location).await.map(|(_, store)| store);
     match command {
         Command::Fit(args) => fit::surprise(args, &location).await,
         Command::FitWalking(args) => fit::walking(args),
@@ -121,7 +121,8 @@ pub async fn run(Args { command, location }: Args) -> Result<()> {
 }
 
 async fn list(store: &Store, scope: Scope) -> Result<()> {
-    let (mut rows, subject) = (Vec::new(), scope.find(store).await?);
+    let subject = scope.find(store).await?;
+    let mut rows = Vec::new();
     for ListedModel { model, owner } in all(store).await? {
         let file = &model.file;
         let user =

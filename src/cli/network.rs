@@ -8,7 +8,7 @@ use qrcode::QrCode;
 use qrcode::render::unicode::Dense1x2;
 use steady_core::digest;
 
-use super::account::{add_user, explain_lock};
+use super::account::{explain_lock, save_user, show_password};
 use super::shared::{self, id};
 use crate::access::new_secret;
 use crate::config::{Config, Location};
@@ -35,7 +35,7 @@ enum Command {
         /// The first user's name, if there is none yet [default: asked for, or "family"]
         #[arg(long, value_parser = id)]
         user: Option<String>,
-        /// The address or name by which phones reach the hub [default: as before, or its address on the default route]
+        /// The address or name by which phones reach the hub [default: the name given before, or else its address on the default route]
         #[arg(long)]
         host: Option<String>,
         /// Make a new certificate, which each phone must then trust again
@@ -75,13 +75,10 @@ async fn open(
             String::new()
         };
         let name = user.unwrap_or(if typed.is_empty() { "family".into() } else { typed });
-        add_user(
-            store,
-            NewUser { name, password: new_secret(), subjects: None, is_admin: false },
-            true,
-            false,
-        )
-        .await?;
+        let password = new_secret();
+        let user = NewUser { name, password: password.clone(), subjects: None, is_admin: false };
+        save_user(store, user, false).await?;
+        show_password(&password)?;
     }
     opening.carry_out(config, store, renew).await?;
     print_address(&opening.address)?;

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use jiff::civil::Date;
 
-use super::shared::{self, Period};
+use super::shared::{self, PeriodFlags};
 use crate::config::Location;
 use crate::platform::files::{hand_over, write_private};
 use crate::platform::system;
@@ -20,7 +20,7 @@ pub struct Args {
     #[arg(long)]
     subject: String,
     #[command(flatten)]
-    period: Period,
+    period: PeriodFlags,
     /// The first day of the period to compare with [default: as many days just before]
     #[arg(long, value_name = "DATE")]
     compare_from: Option<Date>,

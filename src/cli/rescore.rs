@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::shared::{self, Period};
+use super::shared::{self, PeriodFlags};
 use crate::config::Location;
 use crate::derive;
 use crate::platform::system;
@@ -14,7 +14,7 @@ pub struct Args {
     #[arg(long)]
     subject: Option<String>,
     #[command(flatten)]
-    period: Period,
+    period: PeriodFlags,
     #[command(flatten)]
     location: Location,
 }

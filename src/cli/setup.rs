@@ -15,7 +15,7 @@ use crate::store::{Key, Running, Store};
 /// Run it again for a new link, as after a forgotten password.
 #[derive(clap::Args)]
 pub struct Args {
-    /// The address or name by which phones reach the hub [default: as before, or its address on the default route]
+    /// The address or name by which phones reach the hub [default: the name given before, or else its address on the default route]
     #[arg(long)]
     host: Option<String>,
     /// Only print the link, and leave the hub listening where it does

@@ -23,13 +23,16 @@ use crate::config::{Addresses, Config, Location};
 use crate::derive::{self, Rescored, Rescorer};
 use crate::platform::system;
 use crate::report::words;
-use crate::store::Scope;
-use crate::store::Store;
+use crate::store::{Scope, Store};
 
 /// Said after a change of model.
 pub const HISTORY_FOLLOWS: &str =
     "History is computed again with it, as far back as whole days of samples are kept.";
 
+const MAX_LABELS_BYTES: usize = 64 << 20;
+const MAX_MODEL_BYTES: usize = 8 << 20;
+
+/// The store that this command has opened, for [`close_store`].
 static OPENED: OnceLock<Store> = OnceLock::new();
 
 pub async fn open(location: &Location) -> Result<(Config, Store)> {
@@ -134,7 +137,7 @@ pub fn local(calendar: &Calendar, t: Micros) -> String {
 }
 
 #[derive(Clone, Default, clap::Args)]
-pub struct Period {
+pub struct PeriodFlags {
     /// From this date or time, in the subject's zone unless it has an offset
     #[arg(long, value_name = "TIME")]
     pub from: Option<String>,
@@ -143,7 +146,7 @@ pub struct Period {
     pub to: Option<String>,
 }
 
-impl Period {
+impl PeriodFlags {
     pub fn span(&self, calendar: &Calendar) -> Result<Range<Micros>> {
         let read = |flag, text: &str| local_instant(flag, text, calendar);
         let through = |text: &str| match parse_date(text) {
@@ -160,7 +163,8 @@ impl Period {
 /// Reads a whole file and parses it. Any error begins with the file's name.
 pub fn load<T>(path: &Path, max_bytes: usize, parse: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
     let read = || {
-        let (file, mut bytes) = (File::open(path)?, Vec::new());
+        let file = File::open(path)?;
+        let mut bytes = Vec::new();
         let fits = file.metadata()?.len() <= max_bytes as u64
             && file.take(max_bytes as u64 + 1).read_to_end(&mut bytes)? <= max_bytes;
         ensure!(fits, "the file is larger than the limit of {} MiB", max_bytes >> 20);
@@ -178,11 +182,11 @@ pub fn make_folder(path: &Path) -> Result<()> {
 }
 
 pub fn load_labels(path: &Path, zone: Option<&TimeZone>) -> Result<Vec<Label>> {
-    load(path, 64 << 20, |bytes| labels::read(bytes, zone))
+    load(path, MAX_LABELS_BYTES, |bytes| labels::read(bytes, zone))
 }
 
 pub fn load_model(path: &Path) -> Result<Model> {
-    load(path, 8 << 20, |bytes| {
+    load(path, MAX_MODEL_BYTES, |bytes| {
         Model::from_json(std::str::from_utf8(bytes).context("this is not a model file")?)
     })
 }

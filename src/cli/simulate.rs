@@ -1,10 +1,12 @@
 //! `steady simulate`
 
+use std::ops::Range;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use futures_util::future::try_join_all;
+use jiff::tz::TimeZone;
 use steady_core::domain::calendar::Calendar;
 use steady_core::domain::sample::Sample;
 use steady_core::domain::time::{Micros, SECOND};
@@ -15,8 +17,8 @@ use steady_core::wire::topic::Topic;
 use tokio::sync::mpsc;
 use tokio::time::Instant;
 
+use super::flags::HintFlags;
 use super::shared::{self, id};
-use crate::cli::flags::HintFlags;
 use crate::ingest::file::{RecordingFile, progress};
 use crate::platform::broker::{Backoff, Broker, BrokerUrl, Message, Password, Publisher, UrlParser};
 use crate::platform::system;
@@ -75,24 +77,27 @@ fn speed(text: &str) -> Result<f64, &'static str> {
         .ok_or("the speed must be 0, or from 0.01 up")
 }
 
-struct Line {
+struct Connection {
     publisher: Publisher,
     began: Instant,
     speed: f64,
     sent: usize,
 }
 
-impl Line {
+impl Connection {
     async fn wait_until(&mut self, simulated: Micros) {
-        let due =
-            Duration::from_secs_f64(if self.speed > 0.0 { simulated as f64 / 1e6 / self.speed } else { 0.0 });
-        while let Some(left) = due.checked_sub(self.began.elapsed()).filter(|left| !left.is_zero()) {
-            self.publisher.idle(left).await;
+        if self.speed == 0.0 {
+            return;
+        }
+        let due = Duration::from_secs_f64(simulated as f64 / SECOND as f64 / self.speed);
+        while self.began.elapsed() < due {
+            self.publisher.idle(due.saturating_sub(self.began.elapsed())).await;
         }
     }
 
     async fn send(&mut self, messages: &[Message]) -> Result<()> {
-        let (mut backoff, began) = (Backoff::default(), Instant::now());
+        let mut backoff = Backoff::default();
+        let began = Instant::now();
         while let Err(error) = self.publisher.deliver(messages).await {
             ensure!(
                 self.sent > 0 && began.elapsed() < PATIENCE,
@@ -106,11 +111,16 @@ impl Line {
 }
 
 impl Args {
-    fn line(&self) -> Result<Line> {
+    fn connection(&self) -> Result<Connection> {
         let password = std::env::var("STEADY_BROKER_PASSWORD").ok().map(Password);
         let broker = Broker { password, ca_file: self.ca_file.clone(), ..Broker::at(self.broker.clone()) };
         let options = broker.options(&format!("steady-simulate-{:08x}", rand::random::<u32>()))?;
-        Ok(Line { publisher: Publisher::new(options), began: Instant::now(), speed: self.speed, sent: 0 })
+        Ok(Connection {
+            publisher: Publisher::new(options),
+            began: Instant::now(),
+            speed: self.speed,
+            sent: 0,
+        })
     }
 
     fn message(&self, subject: &str, samples: &[Sample]) -> Message {
@@ -132,54 +142,68 @@ pub async fn run(args: Args) -> Result<()> {
     Ok(())
 }
 
+/// What all the connections simulate.
+struct Simulation {
+    routine: Routine,
+    span: Range<Micros>,
+    /// The real time that the span's start stands for.
+    began: Micros,
+    connections: u32,
+}
+
 async fn simulate(args: &Args) -> Result<usize> {
     system::raise_file_limit();
-    let (now, length) =
-        (system::now() / SECOND * SECOND, args.seconds.map(|seconds| Micros::from(seconds) * SECOND));
-    let start = match &args.hints.strict().start {
-        Some(text) => shared::instant(
-            "--start",
-            text,
-            args.hints.strict().zone.as_ref().or(Some(&jiff::tz::TimeZone::UTC)),
-        )?,
+    let now = system::now() / SECOND * SECOND;
+    let length = args.seconds.map(|seconds| Micros::from(seconds) * SECOND);
+    let hints = args.hints.strict();
+    let start = match &hints.start {
+        Some(text) => shared::instant("--start", text, hints.zone.as_ref().or(Some(&TimeZone::UTC)))?,
         None if args.speed == 1.0 => now,
         None => now - length.context("at another speed than 1, give --seconds or --start")?,
     };
-    let calendar = Calendar::in_zone(jiff::tz::TimeZone::UTC);
+    let calendar = Calendar::in_zone(TimeZone::UTC);
     let daily = Daily { calendar, wears_off_after_minutes: Some(180), walking_share: 0.08, has_tremor: true };
-    let routine = if args.daily { Routine::Daily(daily) } else { Routine::Tour };
-    let lines = args.connections.min(args.wearers);
-    let (period, end) = (args.period(), length.map_or(Micros::MAX, |length| start + length));
-    let drive = async |first: u32| {
-        let mut line = args.line()?;
-        // A message is due when its last sample has been taken.
-        line.began -= Duration::from_micros((system::now() - now).max(0) as u64);
-        let wearer = |n: u32| {
-            let subject =
-                if args.wearers == 1 { args.subject.clone() } else { format!("{}-{}", args.subject, n + 1) };
-            (
-                subject,
-                Wearer { seed: args.seed.wrapping_add(n.into()), hz: args.rate, routine: routine.clone() },
-            )
-        };
-        let wearers: Vec<(String, Wearer)> =
-            (first..args.wearers).step_by(lines as usize).map(wearer).collect();
-        let turns = if args.speed > 0.0 { TURNS } else { 1 };
-        for from in (start..end).step_by(period as usize) {
-            let span = from..end.min(from + period);
-            for (turn, group) in (0..).zip(wearers.chunks(wearers.len().div_ceil(turns as usize))) {
-                line.wait_until(span.end - start + period * turn / Micros::from(turns)).await;
-                let made = group.iter().map(|(subject, wearer)| (subject, wearer.samples(span.clone())));
-                let made = made
-                    .filter(|(_, samples)| !samples.is_empty())
-                    .map(|(subject, samples)| args.message(subject, &samples));
-                line.send(&made.collect::<Vec<_>>()).await?;
-            }
-        }
-        anyhow::Ok(line.sent)
+    let simulation = Simulation {
+        routine: if args.daily { Routine::Daily(daily) } else { Routine::Tour },
+        span: start..length.map_or(Micros::MAX, |length| start + length),
+        began: now,
+        connections: args.connections.min(args.wearers),
     };
     eprintln!("Publishing simulated data for {} to {}.", args.subject, args.broker);
-    Ok(try_join_all((0..lines).map(drive)).await?.into_iter().sum())
+    let sent = try_join_all((0..simulation.connections).map(|first| drive(args, &simulation, first))).await?;
+    Ok(sent.into_iter().sum())
+}
+
+/// Publishes one connection's share of the wearers, from number `first`. Returns how many messages it sent.
+async fn drive(args: &Args, simulation: &Simulation, first: u32) -> Result<usize> {
+    let Simulation { routine, span, began, connections } = simulation;
+    let mut connection = args.connection()?;
+    // A message is due when its last sample has been taken.
+    connection.began -= Duration::from_micros((system::now() - began).max(0) as u64);
+    let mut wearers = Vec::new();
+    for number in (first..args.wearers).step_by(*connections as usize) {
+        let subject =
+            if args.wearers == 1 { args.subject.clone() } else { format!("{}-{}", args.subject, number + 1) };
+        let seed = args.seed.wrapping_add(number.into());
+        wearers.push((subject, Wearer { seed, hz: args.rate, routine: routine.clone() }));
+    }
+    let period = args.period();
+    let turns = if args.speed > 0.0 { TURNS } else { 1 };
+    for from in span.clone().step_by(period as usize) {
+        let to = span.end.min(from + period);
+        for (turn, group) in (0..).zip(wearers.chunks(wearers.len().div_ceil(turns as usize))) {
+            connection.wait_until(to - span.start + period * turn / Micros::from(turns)).await;
+            let mut messages = Vec::new();
+            for (subject, wearer) in group {
+                let samples = wearer.samples(from..to);
+                if !samples.is_empty() {
+                    messages.push(args.message(subject, &samples));
+                }
+            }
+            connection.send(&messages).await?;
+        }
+    }
+    Ok(connection.sent)
 }
 
 async fn replay(args: &Args, path: &PathBuf) -> Result<usize> {
@@ -192,13 +216,16 @@ async fn replay(args: &Args, path: &PathBuf) -> Result<usize> {
             pieces.try_for_each(|piece| sender.blocking_send(piece.into()).context("publishing stopped"))
         })
     });
-    let (mut line, mut ready, mut first) = (args.line()?, Vec::new(), None);
+    let mut connection = args.connection()?;
+    let mut ready = Vec::new();
+    let mut first = None;
     while pieces.recv_many(&mut ready, if args.speed > 0.0 { 1 } else { 64 }).await > 0 {
         let piece = &ready[0];
-        line.wait_until(piece[piece.len() - 1].t - *first.get_or_insert(piece[0].t)).await;
-        line.send(&ready.drain(..).map(|piece| args.message(&args.subject, &piece)).collect::<Vec<_>>())
+        connection.wait_until(piece[piece.len() - 1].t - *first.get_or_insert(piece[0].t)).await;
+        connection
+            .send(&ready.drain(..).map(|piece| args.message(&args.subject, &piece)).collect::<Vec<_>>())
             .await?;
     }
     reader.await??;
-    Ok(line.sent)
+    Ok(connection.sent)
 }

@@ -20,8 +20,8 @@ use steady_core::motion::result::WindowResult;
 use steady_core::motion::score::Scorer;
 use steady_core::motion::window::SPAN;
 
+use super::flags::HintFlags;
 use super::shared::{load_models, stdout};
-use crate::cli::flags::HintFlags;
 use crate::ingest::file::RecordingFile;
 use crate::summarise::{FILE_COLUMN, beside};
 
@@ -39,10 +39,14 @@ pub struct Args {
     hints: HintFlags,
 }
 
+/// The first and the last instant.
+type Span = (Micros, Micros);
+
+/// One row of the table.
 struct Task {
     /// Its place in [`Plan::files`].
     file: u32,
-    span: Option<(Micros, Micros)>,
+    span: Option<Span>,
 }
 
 /// A table may have millions of rows, so its cells share one string and its rows their files.
@@ -63,61 +67,70 @@ struct Finding {
     largest: [f32; 3],
 }
 
-/// The span of a file's samples, and a finding for each of its rows.
-type Findings = (Option<(Micros, Micros)>, std::vec::IntoIter<Finding>);
+/// What one file gave.
+struct Findings {
+    /// Of its samples.
+    span: Option<Span>,
+    /// One for each of its rows, in the table's order.
+    of_rows: std::vec::IntoIter<Finding>,
+}
 
 pub fn run(args: Args) -> Result<()> {
     let hints = args.hints.assuming_utc();
     let models = load_models(&args.model)?;
-    let Plan { headings, text, lengths, files, tasks } =
-        read(&args).with_context(|| args.table.display().to_string())?;
-    let mut order: Vec<u32> = (0..tasks.len() as u32).collect();
-    let task = |row: &u32| &tasks[*row as usize];
-    order.sort_by_key(|row| task(row).file);
-    let of_file = |rows: &[u32]| {
-        let scored = score(&files[task(&rows[0]).file as usize], &hints, &models);
-        let (whole, windows) = scored.inspect_err(|error| eprintln!("steady: {error:#}")).ok()?;
-        Some((
-            whole,
-            Vec::from_iter(rows.iter().map(|row| finding(task(row).span.or(whole), &windows))).into_iter(),
-        ))
-    };
-    let mut by_file: Vec<Option<Findings>> =
-        order.par_chunk_by(|a, b| task(a).file == task(b).file).map(of_file).collect();
-
-    let own = ["duration_s", "windows", "tremor_surprise", "dyskinesia_surprise", "bradykinesia_surprise"];
-    let mut rows = Rows::new(stdout(), Format::Csv, headings.iter().map(String::as_str).chain(own))?;
-    let mut rest = text.as_str();
-    for (task, lengths) in tasks.iter().zip(lengths.chunks(headings.len())) {
-        let found = by_file[task.file as usize]
-            .as_mut()
-            .and_then(|(whole, findings)| Some((task.span.or(*whole), findings.next()?)));
-        let seconds =
-            found.and_then(|(span, _)| span).map(|(start, end)| (end - start) as f64 / SECOND as f64);
-        let [tremor, dyskinesia, bradykinesia] =
-            [0, 1, 2].map(|index| Some(found?.1.largest[index]).filter(|value| !value.is_nan()));
-        let given = lengths.iter().map(|length| {
-            let cell;
-            (cell, rest) = rest.split_at(*length as usize);
-            // A negative number is no formula, and stays a number.
-            cell.parse()
-                .ok()
-                .filter(|number: &f64| *number < 0.0 && number.is_finite())
-                .map_or(Cell::from(cell), Cell::Double)
-        });
-        rows.write(given.chain(cells![
-            seconds,
-            found.map(|(_, finding)| i64::from(finding.windows)),
-            tremor,
-            dyskinesia,
-            bradykinesia
-        ]))?;
-    }
-    rows.finish()?;
+    let plan = read(&args).with_context(|| args.table.display().to_string())?;
+    let mut by_file = score_files(&plan, &hints, &models);
+    write(&plan, &mut by_file)?;
     eprintln!("{NOT_VALIDATED}");
-    let failed = tasks.iter().filter(|task| by_file[task.file as usize].is_none()).count();
-    ensure!(failed == 0, "{failed} of {} rows could not be scored", tasks.len());
+    let failed = plan.tasks.iter().filter(|task| by_file[task.file as usize].is_none()).count();
+    ensure!(failed == 0, "{failed} of {} rows could not be scored", plan.tasks.len());
     Ok(())
+}
+
+/// In the order of [`Plan::files`]. `None` for one that cannot be read, which is named on standard error.
+fn score_files(plan: &Plan, hints: &Hints, models: &Models) -> Vec<Option<Findings>> {
+    let task = |row: &u32| &plan.tasks[*row as usize];
+    let mut rows: Vec<u32> = (0..plan.tasks.len() as u32).collect();
+    rows.sort_by_key(|row| task(row).file);
+    let of_file = |rows: &[u32]| {
+        let scored = score(&plan.files[task(&rows[0]).file as usize], hints, models);
+        let Scored { span, windows } = scored.inspect_err(|error| eprintln!("steady: {error:#}")).ok()?;
+        let of_rows = Vec::from_iter(rows.iter().map(|row| finding(task(row).span.or(span), &windows)));
+        Some(Findings { span, of_rows: of_rows.into_iter() })
+    };
+    rows.par_chunk_by(|a, b| task(a).file == task(b).file).map(of_file).collect()
+}
+
+fn write(plan: &Plan, by_file: &mut [Option<Findings>]) -> Result<()> {
+    let own = ["duration_s", "windows", "tremor_surprise", "dyskinesia_surprise", "bradykinesia_surprise"];
+    let mut rows = Rows::new(stdout(), Format::Csv, plan.headings.iter().map(String::as_str).chain(own))?;
+    let mut rest = plan.text.as_str();
+    for (task, lengths) in plan.tasks.iter().zip(plan.lengths.chunks(plan.headings.len())) {
+        let mut row = Vec::with_capacity(lengths.len() + own.len());
+        for length in lengths {
+            let (text, after) = rest.split_at(*length as usize);
+            row.push(given_cell(text));
+            rest = after;
+        }
+        if let Some(file) = &mut by_file[task.file as usize]
+            && let Some(finding) = file.of_rows.next()
+        {
+            let seconds = task.span.or(file.span).map(|(start, end)| (end - start) as f64 / SECOND as f64);
+            row.extend(cells![seconds, i64::from(finding.windows)]);
+            row.extend(finding.largest.map(|value| Cell::from((!value.is_nan()).then_some(value))));
+        }
+        row.resize(lengths.len() + own.len(), Cell::Empty);
+        rows.write(row)?;
+    }
+    Ok(rows.finish()?)
+}
+
+/// A negative number is no formula, and stays a number.
+fn given_cell(text: &str) -> Cell<'_> {
+    match text.parse::<f64>() {
+        Ok(number) if number < 0.0 && number.is_finite() => Cell::Double(number),
+        _ => text.into(),
+    }
 }
 
 fn read(args: &Args) -> Result<Plan> {
@@ -171,18 +184,23 @@ fn read(args: &Args) -> Result<Plan> {
     Ok(plan)
 }
 
-type Scored = (Option<(Micros, Micros)>, Vec<WindowResult>);
+struct Scored {
+    /// Of its samples.
+    span: Option<Span>,
+    windows: Vec<WindowResult>,
+}
 
 fn score(path: &Path, hints: &Hints, models: &Models) -> Result<Scored> {
-    let (mut scorer, mut windows) = (Scorer::default(), Vec::new());
+    let mut scorer = Scorer::default();
+    let mut windows = Vec::new();
     let extent = RecordingFile::open(path, hints, &ProgressBar::hidden())?.each_window(|window| {
         windows.push(measures::score(&mut scorer, window, models, false).result);
         Ok(())
     })?;
-    Ok((extent.span, windows))
+    Ok(Scored { span: extent.span, windows })
 }
 
-fn finding(span: Option<(Micros, Micros)>, windows: &[WindowResult]) -> Finding {
+fn finding(span: Option<Span>, windows: &[WindowResult]) -> Finding {
     let Some((start, end)) = span else { return Finding { windows: 0, largest: [f32::NAN; 3] } };
     // A whole recording's windows may overhang its first and last samples by a short hole.
     let from = &windows[windows.partition_point(|window| window.start < start - 3 * SLACK)..];

@@ -38,10 +38,10 @@ pub fn run(args: Args) -> Result<()> {
     for problem in &totals.problems {
         eprintln!("steady: {problem}");
     }
-    let read = plan.entries.len() - totals.problems.len();
+    let read = plan.recordings.len() - totals.problems.len();
     eprintln!(
         "Read {read} of {} recordings, {} of them in an earlier run: {} days and {} nights. Check them in {}.",
-        plan.entries.len(),
+        plan.recordings.len(),
         totals.reused,
         totals.days,
         totals.nights,

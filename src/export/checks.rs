@@ -7,7 +7,7 @@ use steady_core::checks::hand::{Holding, Turning};
 use steady_core::checks::voice::MEASURES;
 use steady_core::checks::{Kind, Outcome};
 use steady_core::domain::diary::MotorState;
-use steady_core::files::rows::Rows;
+
 use steady_core::files::rows::{Cell, cells};
 use steady_core::files::sound::Codec;
 use steady_core::signal::decimal::rounded;
@@ -60,7 +60,7 @@ impl Export<'_> {
     pub(super) async fn hand(&self, out: impl Write) -> Result<()> {
         let columns = "time device side problem minutes_since_dose state".split(' ');
         let columns = columns.chain(TURNING_COLUMNS).chain(OTHER_HAND_COLUMNS.split(' '));
-        let mut rows = Rows::new(out, self.format, columns)?;
+        let mut rows = self.rows(out, columns)?;
         for check in self.store.checks(self.subject.id, Kind::Hand, self.span.clone()).await? {
             let Some(outcome) = &check.outcome else { continue };
             let hand = outcome.hand();

@@ -87,7 +87,9 @@ impl Export<'_> {
                 let timeline = minutes::of_day(self.store, device.id, calendar, date).await?;
                 for (start, minute) in timeline.iter().filter(|(start, _)| self.span.contains(start)) {
                     if minute.windows == 0 && minute.problem.is_none() {
-                        missing.iter_mut().for_each(|missing| missing.push(*start));
+                        if let Some(missing) = &mut missing {
+                            missing.push(*start);
+                        }
                         continue;
                     }
                     for start in missing.replace(Vec::new()).into_iter().flatten() {

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use clap::ValueEnum;
 use serde_json::{Value, json};
 use steady_core::checks::Kind;
-use steady_core::domain::device::{Device, Fitting};
+use steady_core::domain::device::Device;
 use steady_core::domain::subject::{Profile, Subject};
 use steady_core::domain::time::{ALL_TIME, timestamp};
 use steady_core::files::rows::Format;
@@ -78,9 +78,8 @@ pub fn profile_json(profile: &Profile) -> Value {
 }
 
 fn device_json(device: &Device) -> Value {
-    let Fitting { placement, .. } = &device.fitting;
     let mut fitting = json!(device.fitting);
-    let mut periods = placement.periods().map(|(span, placement)| (span.start, placement));
+    let mut periods = device.fitting.placement.periods().map(|(span, placement)| (span.start, placement));
     fitting["placement"] = json!(periods.next().map(|(_, first)| first));
     fitting["moves"] = json!(periods.collect::<Vec<_>>());
     json!({"device": device.name, "fitting": fitting, "battery": device.battery})

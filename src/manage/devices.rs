@@ -28,7 +28,7 @@ pub const FORMATS: [(&str, &str); 5] = [
 pub const PLAIN_PORT_RISK: &str =
     "Anyone on the network can then read what this device sends, and send false data in its name.";
 
-pub enum Link {
+pub enum Transport {
     Bluetooth { address: String, driver: Driver, adapter: Option<String> },
     Network { format: String, may_use_plain_port: bool },
 }
@@ -55,21 +55,21 @@ pub async fn add(
     store: &Store,
     config: &Config,
     name: DeviceName<'_>,
-    link: Link,
+    transport: Transport,
     placement: PartialPlacement,
     now: Micros,
 ) -> Result<Device> {
-    let may_use_plain_port = matches!(link, Link::Network { may_use_plain_port: true, .. });
-    let (site, ble) = match link {
-        Link::Bluetooth { address, driver, adapter } => {
+    let may_use_plain_port = matches!(transport, Transport::Network { may_use_plain_port: true, .. });
+    let (site, ble) = match transport {
+        Transport::Bluetooth { address, driver, adapter } => {
             check_address(store, name, &address).await?;
             (
                 driver.default_site(),
                 Some(Ble { address, driver: driver.name().into(), adapter, pair_again: false }),
             )
         }
-        Link::Network { format, .. } if format.starts_with("sensor-") => (Site::Other, None),
-        Link::Network { .. } => (Site::Wrist, None),
+        Transport::Network { format, .. } if format.starts_with("sensor-") => (Site::Other, None),
+        Transport::Network { .. } => (Site::Wrist, None),
     };
     let usual = Fitting::by_default(Placement { site, side: None });
     let device =

@@ -55,7 +55,8 @@ impl Feed for Forward {
             for Unforwarded { subject: name, date, .. } in &due {
                 let Some(subject) = store.find_subject(name).await? else { continue };
                 let mut add = |path: String, mut body: serde_json::Value| {
-                    (body["hub"], body["subject"]) = (hub_id.into(), name.as_str().into());
+                    body["hub"] = hub_id.into();
+                    body["subject"] = name.as_str().into();
                     messages.push(Message {
                         topic: format!("{ROOT}/{hub_id}/{name}/{path}"),
                         body: body.to_string().into(),

@@ -133,10 +133,9 @@ impl Feed for HomeAssistant {
                         "availability_topic": availability(hub_id),
                         "device": {"identifiers": [node], "name": format!("steady {} {}", subject.name, device.name), "manufacturer": "steady"},
                     });
-                    config
-                        .as_object_mut()
-                        .into_iter()
-                        .for_each(|fields| fields.retain(|_, value| !value.is_null()));
+                    if let Some(fields) = config.as_object_mut() {
+                        fields.retain(|_, value| !value.is_null());
+                    }
                     let topic = format!("homeassistant/sensor/{node}/{key}/config");
                     add(topic.clone(), config.to_string(), true);
                     announced.insert(topic);

@@ -5,6 +5,7 @@ pub mod forward;
 pub mod home_assistant;
 pub mod webhook;
 
+use std::convert::Infallible;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -44,18 +45,21 @@ async fn feed<F: Feed>(hub: &Hub, broker: Option<&Broker>) {
     let Some(broker) = broker else { return std::future::pending().await };
     let mut backoff = Backoff::default();
     loop {
-        let connection = async {
-            let hub_id = hub.store.hub_id().await?;
-            let (mut feed, mut publisher) = (F::default(), Publisher::new(F::options(broker, &hub_id)?));
-            loop {
-                feed.round(hub, &hub_id, &mut publisher).await?;
-                hub.health.recover(F::PART);
-                backoff = Backoff::default();
-                publisher.idle(F::PAUSE).await;
-            }
-        };
-        let Err::<std::convert::Infallible, anyhow::Error>(error) = connection.await;
+        let Err(error) = until_failure::<F>(hub, broker, &mut backoff).await;
         hub.health.fail(F::PART, &error);
         backoff.wait().await;
+    }
+}
+
+/// Rounds over one connection. Each that succeeds resets `backoff`.
+async fn until_failure<F: Feed>(hub: &Hub, broker: &Broker, backoff: &mut Backoff) -> Result<Infallible> {
+    let hub_id = hub.store.hub_id().await?;
+    let mut feed = F::default();
+    let mut publisher = Publisher::new(F::options(broker, &hub_id)?);
+    loop {
+        feed.round(hub, &hub_id, &mut publisher).await?;
+        hub.health.recover(F::PART);
+        *backoff = Backoff::default();
+        publisher.idle(F::PAUSE).await;
     }
 }

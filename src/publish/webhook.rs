@@ -23,6 +23,7 @@ use crate::platform::system;
 use crate::store::Key;
 
 const PAUSE: Duration = Duration::from_secs(10);
+const TIMEOUT: Duration = Duration::from_secs(15);
 /// After the hub itself has been off, its devices get this long to come back.
 const GRACE: Duration = Duration::from_secs(300);
 /// A battery must gain this many points before it can be reported again, since its reading wavers.
@@ -32,24 +33,25 @@ pub async fn run(hub: Arc<Hub>, stop: CancellationToken) -> Result<()> {
     let started = Instant::now();
     let watch = async {
         loop {
-            let look = async {
-                let alerts = settings(&hub).await?;
-                if alerts.webhook.is_none() {
-                    return Ok(());
-                }
-                let has_settled =
-                    started.elapsed().as_secs_f64() >= GRACE.as_secs_f64().min(alerts.silent_hours * 3600.0);
-                for subject in hub.store.subjects().await? {
-                    tell_of_subject(&hub, &alerts, &subject, has_settled).await?;
-                }
-                tell_of_devices(&hub, &alerts, has_settled).await
-            };
-            hub.health.note(Part::Webhook, look.await);
+            hub.health.note(Part::Webhook, tell_all(&hub, started.elapsed()).await);
             tokio::time::sleep(PAUSE).await;
         }
     };
     stop.run_until_cancelled(watch).await;
     Ok(())
+}
+
+async fn tell_all(hub: &Hub, running_for: Duration) -> Result<()> {
+    let alerts = settings(hub).await?;
+    if alerts.webhook.is_none() {
+        return Ok(());
+    }
+    let grace_seconds = GRACE.as_secs_f64().min(alerts.silent_hours * 3600.0);
+    let is_past_grace = running_for.as_secs_f64() >= grace_seconds;
+    for subject in hub.store.subjects().await? {
+        tell_of_subject(hub, &alerts, &subject, is_past_grace).await?;
+    }
+    tell_of_devices(hub, &alerts, is_past_grace).await
 }
 
 /// The config's address takes precedence over one that was chosen on the pages. Its token goes to no other.
@@ -67,19 +69,21 @@ pub async fn send(alerts: &Alerts, text: String) -> Result<()> {
     tokio::task::spawn_blocking(move || post(&alerts, &text)).await?
 }
 
-async fn tell_of_subject(hub: &Hub, alerts: &Alerts, subject: &Subject, has_settled: bool) -> Result<()> {
+async fn tell_of_subject(hub: &Hub, alerts: &Alerts, subject: &Subject, is_past_grace: bool) -> Result<()> {
     if subject.profile.alerts == ChosenAlerts::default() {
         return Ok(());
     }
-    let (store, now) = (&hub.store, system::now());
+    let store = &hub.store;
+    let now = system::now();
     let sent = store.subject_alerts_sent(subject.id).await?;
     let is_news = |alert: &Alert| {
-        !sent.iter().any(|(kind, t)| alert.is(kind, *t)) && (has_settled || alert.kind != SENSOR_OFF)
+        !sent.iter().any(|(kind, t)| alert.is(kind, *t)) && (is_past_grace || alert.kind != SENSOR_OFF)
     };
     let mut current = super::alerts::current(store, subject, now).await?;
     // Wear is known only as far as it has been rolled up.
     if current.iter().any(|alert| alert.kind == SENSOR_OFF && is_news(alert)) {
-        let (store, id) = (store.clone(), subject.id);
+        let store = store.clone();
+        let id = subject.id;
         system::on_own_thread(async move { derive::catch_up(&store, Some(id), now).await }).await??;
         current = super::alerts::current(&hub.store, subject, now).await?;
     }
@@ -93,7 +97,7 @@ async fn tell_of_subject(hub: &Hub, alerts: &Alerts, subject: &Subject, has_sett
     Ok(())
 }
 
-async fn tell_of_devices(hub: &Hub, alerts: &Alerts, has_settled: bool) -> Result<()> {
+async fn tell_of_devices(hub: &Hub, alerts: &Alerts, is_past_grace: bool) -> Result<()> {
     let sent: HashSet<(DeviceId, String)> = hub.store.alerts_sent().await?.into_iter().collect();
     for device in hub.store.devices().await? {
         let current = notices(&device, 0, alerts, system::now());
@@ -102,7 +106,7 @@ async fn tell_of_devices(hub: &Hub, alerts: &Alerts, has_settled: bool) -> Resul
             let has_passed = kind != Kind::Battery
                 || device.battery >= Some(alerts.battery_percent.saturating_add(RECHARGED).min(100));
             match current.iter().find(|notice| notice.kind == kind) {
-                Some(notice) if !was_sent && (has_settled || kind != Kind::Silent) => {
+                Some(notice) if !was_sent && (is_past_grace || kind != Kind::Silent) => {
                     send(alerts, format!("{}: {}", device.full_name(), notice.text)).await?;
                     hub.store.set_alert_sent(device.id, name, true).await?;
                 }
@@ -123,10 +127,8 @@ fn post(alerts: &Alerts, text: &str) -> Result<()> {
     let tls = TlsConfig::builder()
         .root_certs(RootCerts::from(roots))
         .unversioned_rustls_crypto_provider(crate::platform::tls::provider());
-    let agent = ureq::Agent::config_builder()
-        .tls_config(tls.build())
-        .timeout_global(Some(Duration::from_secs(15)))
-        .max_redirects(0);
+    let agent =
+        ureq::Agent::config_builder().tls_config(tls.build()).timeout_global(Some(TIMEOUT)).max_redirects(0);
     let mut request = agent
         .build()
         .new_agent()

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use anyhow::Result;
-use steady_core::checks::voice::TRENDS;
+use steady_core::checks::voice::PITCH;
 use steady_core::checks::{Kind, Outcome, heart, usual};
 use steady_core::domain::diary::MotorState;
 use steady_core::domain::event::EntryKind;
@@ -92,7 +92,7 @@ impl History {
     }
 
     pub fn may_be_another_voice(&self, check: &Check) -> bool {
-        let pitch = |check: &Check| check.outcome.as_ref()?.voice_values()[TRENDS[0].index];
+        let pitch = |check: &Check| check.outcome.as_ref()?.voice_values()[PITCH.index];
         let usual = median(&Vec::from_iter(self.before(check).filter_map(pitch)));
         pitch(check).zip(usual).is_some_and(|(now, usual)| (now / usual).max(usual / now) > OTHER_VOICE_RATIO)
     }

@@ -155,23 +155,31 @@ pub(super) fn source_days(stored: &DeviceDay) -> Vec<SourceDay> {
     week::source_days(&stored.device, &stored.day)
 }
 
+/// A subject's steps on one day.
+struct Steps<'a> {
+    count: Option<u32>,
+    /// The device whose own count was looked at.
+    counter: Option<&'a DeviceDay>,
+}
+
+/// From the device that is the `best` source of walking, or else the one that counted most.
+fn steps<'a>(devices: &'a [DeviceDay], best: Option<&SourceDay>) -> Steps<'a> {
+    let is_best = |own: &SourceDay| best.is_some_and(|best| own.source == best.source);
+    let main = devices.iter().find(|device| source_days(device).iter().any(is_best));
+    let counts = |device: &&DeviceDay| device.day.steps.is_some();
+    let counter = main.filter(counts).or(devices.iter().filter(counts).max_by_key(|device| device.day.steps));
+    let counted = counter.and_then(|device| device.day.steps);
+    let worn = main.and_then(|device| device.day.movement.as_ref()).filter(|day| day.worn > 0.0);
+    // A counter that has under half of the steps that a stream shows was not carried.
+    let streamed =
+        worn.map(|day| day.gait.steps).filter(|steps| counted.is_none_or(|counted| counted < steps / 2));
+    Steps { count: streamed.or(counted), counter }
+}
+
 fn rows_of_date(devices: &[DeviceDay]) -> Vec<DayRow> {
     let sources: Vec<SourceDay> = devices.iter().flat_map(source_days).collect();
     let best = week::best(&sources);
-    let has_best = |device: &&DeviceDay| {
-        best.is_some_and(|best| source_days(device).iter().any(|own| own.source == best.source))
-    };
-    let most_counted =
-        devices.iter().filter(|device| device.day.steps.is_some()).max_by_key(|device| device.day.steps);
-    let counter = devices.iter().filter(has_best).find(|device| device.day.steps.is_some()).or(most_counted);
-    let counted = counter.and_then(|device| device.day.steps);
-    // A counter that has under half of the steps that a stream shows was not carried.
-    let streamed = devices
-        .iter()
-        .filter(has_best)
-        .find_map(|device| device.day.movement.as_ref().filter(|day| day.worn > 0.0));
-    let streamed =
-        streamed.map(|day| day.gait.steps).filter(|steps| counted.is_none_or(|counted| counted < steps / 2));
+    let Steps { count, counter } = steps(devices, best);
     let of_subject = DayRow {
         date: devices[0].day.date,
         source: best
@@ -180,7 +188,7 @@ fn rows_of_date(devices: &[DeviceDay]) -> Vec<DayRow> {
         complete: best.is_some_and(|best| best.walk.complete),
         ambulatory_minutes: best.map(|best| best.walk.ambulatory_minutes),
         walking_minutes: best.map(|best| best.walk.walking_minutes),
-        steps: streamed.or(counted),
+        steps: count,
         day_minutes: devices[0].day.minutes,
         device: None,
         movement: None,

@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use anyhow::Result;
 use steady_core::domain::device::Device;
-use steady_core::domain::time::ALL_TIME;
-use steady_core::domain::time::{Micros, UnixMinute};
+use steady_core::domain::time::{ALL_TIME, Micros, UnixMinute};
 use steady_core::files::rows::{Cell, cells};
 use steady_core::measures::{LEADING, MEASURES, Measure, as_worn, tremor};
 use steady_core::motion::result::WindowResult;
@@ -58,7 +57,9 @@ pub async fn each_minute(
         for mut windows in minutes {
             let site = device.fitting.at(windows.minute.start()).site;
             windows.results.retain(|window| span.contains(&window.start));
-            windows.results.iter_mut().for_each(|window| *window = as_worn(*window, site));
+            for window in &mut windows.results {
+                *window = as_worn(*window, site);
+            }
             take(&windows)?;
         }
     }

@@ -9,7 +9,7 @@ use steady_core::progression::Origin;
 use steady_core::rollup::response::Sign;
 
 use super::charts::{self, narrow_and_wide};
-use super::{HALF_WIDTH, Report, WIDTH, checks, words};
+use super::{HALF_WIDTH, Report, WIDTH, checks, walking, words};
 use crate::query::weeks::{index_provenance, progress_until};
 
 /// More rows than this would be too thin to read.
@@ -48,7 +48,7 @@ impl Report<'_> {
             }
             (self.days_by_hour())
             h2 { "Walking" }
-            p { (words::walking(&review.period.rows)) " " (words::trend(&weeks)) }
+            p { (walking::median_day(&review.period.rows)) " " (walking::trend(&weeks)) }
             .pair { @for plot in trend.iter().chain(&index) { (plot) } }
             @if model.is_some() { p.small { "Progression index: " (index_provenance(model.as_ref())) } }
             (spot_checks)

@@ -11,7 +11,7 @@ use steady_core::rollup::adherence::Adherence;
 use steady_core::rollup::motor::{Estimator, LEAST_DAYS, LEAST_HALF_HOURS, Lack, Target};
 use steady_core::rollup::night::Sleep;
 
-use super::words;
+use super::{walking, words};
 use crate::query::review::Review;
 
 /// Its name, and its value in a period.
@@ -29,7 +29,7 @@ pub fn table(review: &Review, other: &Review, now: Micros) -> Markup {
         let diary = &own.period.diary;
         (!diary.entries().is_empty()).then(|| diary.entries_of(kind).count().to_string())
     };
-    let source = words::walking_days(&review.period.rows).map(|(source, _)| source);
+    let source = walking::main_source(&review.period.rows).map(|days| days.source);
     let is_like = |own: &Review| {
         own.track
             .as_ref()
@@ -51,9 +51,8 @@ pub fn table(review: &Review, other: &Review, now: Micros) -> Markup {
             Some(words::percent(tremor.share))
         }),
         ("Walking, median day", &|own| {
-            let (_, minutes) =
-                words::walking_days(&own.period.rows).filter(|(own, _)| Some(*own) == source)?;
-            median(&minutes).map(words::duration)
+            let days = walking::main_source(&own.period.rows).filter(|days| Some(days.source) == source)?;
+            median(&days.minutes).map(words::duration)
         }),
         ("Sleep, median night", &|own| night(own, |sleep| sleep.sleep_minutes).map(roughly)),
         ("Times up, median night", &|own| {

@@ -7,6 +7,7 @@ pub mod clock;
 pub mod figures;
 mod summary;
 pub mod verdicts;
+pub mod walking;
 pub mod words;
 
 use std::ops::RangeInclusive;

@@ -51,13 +51,13 @@ fn after(minutes: Option<usize>) -> String {
 
 /// How much poorer the end of the interval is than its best, with the 95% interval.
 fn size(finding: &Finding) -> Option<String> {
-    let (best, last, change) = (finding.best?, finding.last?, finding.change?);
-    let interval = |estimate: Estimate, places: usize| {
-        format!(
-            "95% interval {:.places$} to {:.places$}",
-            estimate.low.min(estimate.high),
-            estimate.low.max(estimate.high)
-        )
+    let best = finding.best?;
+    let last = finding.last?;
+    let change = finding.change?;
+    let interval = |estimate: Estimate, places: u32| {
+        let low = words::number(estimate.low.min(estimate.high), places);
+        let high = words::number(estimate.low.max(estimate.high), places);
+        format!("95% interval {low} to {high}")
     };
     // Slowness and extra movement are logarithms, so a difference is a ratio.
     Some(match finding.sign {
@@ -174,13 +174,14 @@ fn without_trouble(view: &DoseView) -> String {
 /// In order of importance.
 pub fn sentences(view: &DoseView) -> Vec<Sentence> {
     let troubles: Vec<Sentence> = BY_IMPORTANCE.into_iter().flat_map(|sign| troubles(view, sign)).collect();
-    match troubles.is_empty() {
-        false => troubles,
-        true if view.signs().is_empty() => vec![Sentence::plain(
-            "No dose was followed by movement or a diary, so nothing is known of how long doses hold.",
-        )],
-        true => vec![Sentence::plain(without_trouble(view))],
+    if !troubles.is_empty() {
+        return troubles;
     }
+    if view.signs().is_empty() {
+        let text = "No dose was followed by movement or a diary, so nothing is known of how long doses hold.";
+        return vec![Sentence::plain(text)];
+    }
+    vec![Sentence::plain(without_trouble(view))]
 }
 
 /// "2:30"
@@ -190,7 +191,8 @@ fn hours(minutes: Option<usize>) -> String {
 
 fn cell(finding: Option<&Finding>) -> Markup {
     let Some(finding) = finding else { return html! { "–" } };
-    let (onset, end) = (hours(finding.onset_minutes), hours(finding.wears_off_minutes));
+    let onset = hours(finding.onset_minutes);
+    let end = hours(finding.wears_off_minutes);
     let text = match finding.verdict {
         Verdict::WearsOff => format!("On {onset}, off {end}"),
         Verdict::Peaks => format!("Peaks {onset}–{end}"),

@@ -11,7 +11,7 @@ use steady_core::measures::{Recipe, roll_up_version};
 use steady_core::motion::model::Models;
 use tempfile::NamedTempFile;
 
-use super::plan::Entry;
+use super::plan::Listed;
 use super::recording::Summary;
 
 const FOLDER: &str = ".steady-cache";
@@ -47,12 +47,12 @@ impl Cache {
     }
 
     /// A file that could not be read is tried again.
-    pub fn get_or_make(&self, entry: &Entry, make: impl FnOnce() -> Summary) -> Result<Kept> {
-        let file = entry.path.as_ref().map(|path| {
+    pub fn get_or_make(&self, listed: &Listed, make: impl FnOnce() -> Summary) -> Result<Kept> {
+        let file = listed.path.as_ref().map(|path| {
             let state = path.metadata().ok().map(|file| (file.len(), file.modified().ok()));
             (path.canonicalize().unwrap_or(path.clone()), state)
         });
-        let key = digest::hex(format!("{} {file:?} {:?}", self.method, entry.setup).as_bytes());
+        let key = digest::hex(format!("{} {file:?} {:?}", self.method, listed.setup).as_bytes());
         let mut kept = Kept { path: self.folder.join(&key[..32]), is_reused: false };
         kept.is_reused = kept.load().is_ok_and(|summary| summary.problem.is_none());
         if !kept.is_reused {

@@ -10,7 +10,7 @@ use steady_core::domain::ids::RecipeId;
 use steady_core::domain::time::{Micros, UnixMinute};
 use steady_core::motion::result::WindowResult;
 use steady_core::rollup::day::{self, Day, Evidence, Facts};
-use steady_core::rollup::minute::{Minute, Windows};
+use steady_core::rollup::minute::{Minute, WINDOWS, Windows};
 
 /// Every minute of a recording is held until its end, at about 0.2 MB a day.
 const MAX_DAYS: usize = 1000;
@@ -52,7 +52,7 @@ impl<'a> Roller<'a> {
             return Ok(());
         }
         self.roll_up_before(minute.start());
-        let mut results = Vec::with_capacity(steady_core::rollup::minute::WINDOWS);
+        let mut results = Vec::with_capacity(WINDOWS);
         results.push(result);
         self.minutes.push(Windows { minute, recipe: self.recipe, results });
         self.open_date(self.facts.calendar.date(minute.start()))

@@ -25,14 +25,15 @@ pub use plan::{FILE_COLUMN, Plan, Setup, beside};
 pub fn run(plan: &Plan, models: &Models, folder: &Path) -> Result<Totals> {
     let cache = Cache::open(folder, models)?;
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} files, {eta}")?;
-    let bar =
-        ProgressBar::new(plan.entries.len() as u64).with_style(style).with_finish(ProgressFinish::AndClear);
-    let summarise = |entry| {
-        let kept = cache.get_or_make(entry, || recording::summarise(entry, models));
+    let bar = ProgressBar::new(plan.recordings.len() as u64)
+        .with_style(style)
+        .with_finish(ProgressFinish::AndClear);
+    let summarise = |listed| {
+        let kept = cache.get_or_make(listed, || recording::summarise(listed, models));
         bar.inc(1);
         kept
     };
-    let kept: Vec<_> = plan.entries.par_iter().with_max_len(1).map(summarise).collect::<Result<_>>()?;
+    let kept: Vec<_> = plan.recordings.par_iter().with_max_len(1).map(summarise).collect::<Result<_>>()?;
     drop(bar);
     let totals = output::write(plan, &kept, folder)?;
     cache.keep_only(&kept)?;

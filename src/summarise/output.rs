@@ -54,9 +54,9 @@ pub fn write(plan: &Plan, kept: &[Kept], folder: &Path) -> Result<Totals> {
     let mut totals = Totals::default();
     write_whole(folder, PAGE, |out| {
         out.write_all(page::opening(kept.len()).as_bytes())?;
-        for (entry, kept) in plan.entries.iter().zip(kept) {
+        for (listed, kept) in plan.recordings.iter().zip(kept) {
             let summary = kept.load()?;
-            out.write_all(page::section(&entry.cells, &summary).as_bytes())?;
+            out.write_all(page::section(&listed.cells, &summary).as_bytes())?;
             totals.days += summary.days.len();
             totals.nights += summary.nights.len();
             totals.reused += usize::from(kept.is_reused);
@@ -69,14 +69,14 @@ pub fn write(plan: &Plan, kept: &[Kept], folder: &Path) -> Result<Totals> {
 
 fn write_table(table: Table, plan: &Plan, kept: &[Kept], out: &mut impl Write) -> Result<()> {
     let columns: Vec<String> = table.columns().into_iter().map(|column| column.name).collect();
-    for (index, (entry, kept)) in plan.entries.iter().zip(kept).enumerate() {
+    for (index, (listed, kept)) in plan.recordings.iter().zip(kept).enumerate() {
         let summary = kept.load()?;
         let own: Vec<Row> = match table {
             Table::Days => summary.days,
             Table::Nights => summary.nights,
             Table::Recordings => vec![summary.recording],
         };
-        let given = plan.headings.iter().cloned().zip(entry.cells.iter().cloned());
+        let given = plan.headings.iter().cloned().zip(listed.cells.iter().cloned());
         let repeated = Repeated { columns: given.collect(), continues: index > 0 };
         let mut rows =
             Rows::repeating(&repeated, &mut *out, Format::Csv, columns.iter().map(String::as_str))?;

@@ -1,24 +1,26 @@
 //! One page with a small picture of each recording, for checking by eye.
 
+use std::collections::BTreeMap;
+
 use jiff::civil::Date;
 use maud::{DOCTYPE, PreEscaped, html};
 use steady_core::chart::{Axis, BLUE, GREEN, ORANGE, Plot, Rect, Style, VERMILION};
-use steady_core::domain::calendar::Calendar;
+use steady_core::domain::calendar::{Calendar, minute_of_day};
 use steady_core::domain::time::MINUTE;
 use steady_core::measures::tremor;
 use steady_core::rollup::minute::{Minute, State, WINDOWS};
 
 use super::recording::Summary;
-use crate::report::charts::{AWAKE, IMMOBILE, NOT_WORN};
+use crate::report::charts::{AWAKE, IMMOBILE, NOT_WORN, clock_axis};
 
 const CELL_MINUTES: usize = 10;
+const WIDTH: u32 = 440;
 const STYLE: &str = "body{font:15px system-ui,sans-serif;margin:1rem;color:#222;background:#fff}\
     main{display:grid;grid-template-columns:repeat(auto-fill,minmax(min(26rem,100%),1fr));gap:1rem}\
     section{border:1px solid #ccc;border-radius:6px;padding:0 .8rem;overflow-wrap:anywhere;break-inside:avoid}\
     h2{font-size:1rem}svg{max-width:100%;height:auto}.problem{color:#a40000}small{color:#555}";
 
-/// In the order of [`styles`].
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Look {
     NotWorn,
     Immobile,
@@ -29,16 +31,18 @@ enum Look {
     Fault,
 }
 
-fn styles() -> [Style; 7] {
-    [
-        Style::new(NOT_WORN).label("Not worn"),
-        Style::new(IMMOBILE).label("Immobile"),
-        Style::new(BLUE).label("Asleep"),
-        Style::new(AWAKE).label("Awake"),
-        Style::new(GREEN).label("Walking"),
-        Style::new(ORANGE).label("Tremor"),
-        Style::new(VERMILION).label("Sensor fault"),
-    ]
+impl Look {
+    fn style(self) -> Style {
+        match self {
+            Look::NotWorn => Style::new(NOT_WORN).label("Not worn"),
+            Look::Immobile => Style::new(IMMOBILE).label("Immobile"),
+            Look::Asleep => Style::new(BLUE).label("Asleep"),
+            Look::Awake => Style::new(AWAKE).label("Awake"),
+            Look::Walking => Style::new(GREEN).label("Walking"),
+            Look::Tremor => Style::new(ORANGE).label("Tremor"),
+            Look::Fault => Style::new(VERMILION).label("Sensor fault"),
+        }
+    }
 }
 
 fn look(minute: &Minute) -> Option<Look> {
@@ -62,32 +66,32 @@ fn commonest(minutes: &[Minute]) -> Option<Look> {
 
 /// Each day with data is a row.
 pub fn picture(timelines: &[(Date, Vec<Minute>)], calendar: &Calendar) -> Option<String> {
-    let mut cells: [Vec<Rect>; 7] = Default::default();
+    let mut cells: BTreeMap<Look, Vec<Rect>> = BTreeMap::new();
     let cell_hours = CELL_MINUTES as f64 / 60.0;
     for (row, (date, minutes)) in timelines.iter().enumerate() {
         let start = calendar.day(*date).start;
         let cell = |(at, minutes): (usize, &[Minute])| {
             let time = calendar.local(start + (at * CELL_MINUTES) as i64 * MINUTE).time();
-            Some(((time.hour() as usize * 60 + time.minute() as usize) / CELL_MINUTES, commonest(minutes)?))
+            Some((minute_of_day(time) as usize / CELL_MINUTES, commonest(minutes)?))
         };
         let looks: Vec<(usize, Look)> = minutes.chunks(CELL_MINUTES).enumerate().filter_map(cell).collect();
         for run in looks.chunk_by(|a, b| (a.0 + 1, a.1) == *b) {
             let (first, look) = run[0];
             let hours = (first as f64 * cell_hours, (first + run.len()) as f64 * cell_hours);
-            cells[look as usize].push(Rect::new(hours, (row as f64 - 0.45, row as f64 + 0.45)));
+            cells.entry(look).or_default().push(Rect::new(hours, (row as f64 - 0.45, row as f64 + 0.45)));
         }
     }
     let last_row = timelines.len().checked_sub(1)?;
     let dates = timelines.iter().enumerate().map(|(row, (date, _))| (row as f64, date.to_string()));
-    let plot = Plot::new("Each day by the hour")
+    let mut plot = Plot::new("Each day by the hour")
         .hide_title()
-        .size(440, 110 + 16 * timelines.len().min(30) as u32)
-        .x(Axis::default()
-            .range(0.0, 24.0)
-            .ticks((0..=24).step_by(6).map(|hour| (f64::from(hour), format!("{hour:02}:00")))))
+        .size(WIDTH, 110 + 16 * timelines.len().min(30) as u32)
+        .x(clock_axis(WIDTH))
         .y(Axis::default().range(last_row as f64 + 0.5, -0.5).ticks(dates));
-    let drawn = cells.into_iter().zip(styles()).filter(|(rects, _)| !rects.is_empty());
-    Some(html! { (drawn.fold(plot, |plot, (rects, style)| plot.rects(rects, style))) }.into_string())
+    for (look, rects) in cells {
+        plot = plot.rects(rects, look.style());
+    }
+    Some(html! { (plot) }.into_string())
 }
 
 /// The sections follow it, and then [`CLOSING`].

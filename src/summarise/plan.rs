@@ -23,7 +23,8 @@ pub struct Setup {
     pub placement: PartialPlacement,
 }
 
-pub struct Entry {
+/// A recording as the table or the folder lists it.
+pub struct Listed {
     /// `None` if its row names none.
     pub path: Option<PathBuf>,
     /// One for each of the plan's headings.
@@ -33,7 +34,7 @@ pub struct Entry {
 
 pub struct Plan {
     pub headings: Vec<String>,
-    pub entries: Vec<Entry>,
+    pub recordings: Vec<Listed>,
 }
 
 impl Plan {
@@ -43,9 +44,9 @@ impl Plan {
             true => Plan::of_folder(source, output, setup)?,
             false => Plan::of_table(source, setup).with_context(|| source.display().to_string())?,
         };
-        ensure!(!plan.entries.is_empty(), "{} lists no recording", source.display());
+        ensure!(!plan.recordings.is_empty(), "{} lists no recording", source.display());
         ensure!(
-            setup.hints.start.is_none() || plan.entries.len() == 1,
+            setup.hints.start.is_none() || plan.recordings.len() == 1,
             "--start dates one file; summarise the others apart"
         );
         let outputs = super::output::FILES.map(|name| output.join(name).canonicalize().ok());
@@ -63,13 +64,13 @@ impl Plan {
             super::output::FILES.contains(&folder::name(path))
                 && path.parent().and_then(|parent| parent.canonicalize().ok()) == output
         };
-        let entry = |path: PathBuf| Entry {
+        let listed = |path: PathBuf| Listed {
             cells: vec![path.strip_prefix(source).unwrap_or(&path).to_string_lossy().into()],
             path: Some(path),
             setup: setup.clone(),
         };
         let files = folder::files_in(source)?.into_iter().filter(|path| !is_output(path));
-        Ok(Plan { headings: vec!["file".into()], entries: files.map(entry).collect() })
+        Ok(Plan { headings: vec!["file".into()], recordings: files.map(listed).collect() })
     }
 
     fn of_table(source: &Path, setup: &Setup) -> Result<Plan> {
@@ -79,7 +80,7 @@ impl Plan {
         let site = table.find(&["site"])?;
         let side = table.find(&["side"])?;
         let mut headings = Vec::from_iter(table.headings().iter().map(|heading| heading.text.clone()));
-        let mut entries = Vec::new();
+        let mut recordings = Vec::new();
         while let Some(row) = table.next_row()? {
             let cells = (0..headings.len())
                 .map(|column| row.text(column).map(String::from))
@@ -89,27 +90,31 @@ impl Plan {
                 let problem = |_| row.error(column, "is not a time zone, such as Europe/Paris");
                 setup.hints.zone = Some(parse_zone(&cells[column]).map_err(problem)?);
             }
-            entries.push(Entry { path: beside(source, &cells[file]), cells, setup });
+            recordings.push(Listed { path: beside(source, &cells[file]), cells, setup });
         }
-        take_column(&mut entries, site, |placement, site| placement.site = Some(site));
-        take_column(&mut entries, side, |placement, side| placement.side = Some(side));
+        take_column(&mut recordings, site, |placement, site| placement.site = Some(site));
+        take_column(&mut recordings, side, |placement, side| placement.side = Some(side));
         let own = Vec::from_iter(dictionary::Table::ALL.into_iter().flat_map(dictionary::Table::columns));
         for heading in headings.iter_mut().filter(|heading| own.iter().any(|column| column.name == **heading))
         {
             *heading += "_given";
         }
-        Ok(Plan { headings, entries })
+        Ok(Plan { headings, recordings })
     }
 }
 
 /// A column named `site` may list hospitals. It gives the placement only if all of its cells can.
-fn take_column<T: FromStr>(entries: &mut [Entry], column: Option<usize>, set: fn(&mut PartialPlacement, T)) {
+fn take_column<T: FromStr>(
+    recordings: &mut [Listed],
+    column: Option<usize>,
+    set: fn(&mut PartialPlacement, T),
+) {
     let Some(column) = column else { return };
-    let value = |entry: &Entry| entry.cells[column].to_lowercase().parse().ok();
-    if entries.iter().all(|entry| entry.cells[column].is_empty() || value(entry).is_some()) {
-        for entry in entries {
-            if let Some(value) = value(entry) {
-                set(&mut entry.setup.placement, value);
+    let value = |listed: &Listed| listed.cells[column].to_lowercase().parse().ok();
+    if recordings.iter().all(|listed| listed.cells[column].is_empty() || value(listed).is_some()) {
+        for listed in recordings {
+            if let Some(value) = value(listed) {
+                set(&mut listed.setup.placement, value);
             }
         }
     }

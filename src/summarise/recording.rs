@@ -24,7 +24,7 @@ use steady_core::signal::decimal::rounded;
 use super::days::Roller;
 use super::dictionary::{self, Column, Table};
 use super::page;
-use super::plan::Entry;
+use super::plan::Listed;
 use crate::ingest::file::{RecordingFile, Seen};
 use crate::ingest::import::USUAL_DEVICE;
 use crate::query;
@@ -49,8 +49,8 @@ fn row(columns: impl IntoIterator<Item = (&'static str, Value)>) -> Row {
     columns.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
 }
 
-pub fn summarise(entry: &Entry, models: &Models) -> Summary {
-    read(entry, models).unwrap_or_else(|error| {
+pub fn summarise(listed: &Listed, models: &Models) -> Summary {
+    read(listed, models).unwrap_or_else(|error| {
         let problem = format!("{error:#}");
         Summary {
             recording: row([("problem", json!(problem))]),
@@ -60,9 +60,9 @@ pub fn summarise(entry: &Entry, models: &Models) -> Summary {
     })
 }
 
-fn read(entry: &Entry, models: &Models) -> Result<Summary> {
-    let path = entry.path.as_ref().context("the row names no file")?;
-    let hints = &entry.setup.hints;
+fn read(listed: &Listed, models: &Models) -> Result<Summary> {
+    let path = listed.path.as_ref().context("the row names no file")?;
+    let hints = &listed.setup.hints;
     let mut file = RecordingFile::open_quietly(path, hints)?;
     let logger = file.peek_logger()?;
     let zone = hints.zone.clone().or(logger.utc_offset.map(TimeZone::fixed)).unwrap_or_else(|| {
@@ -73,7 +73,7 @@ fn read(entry: &Entry, models: &Models) -> Result<Summary> {
     let recipe = RecipeId(1);
     let facts = Facts {
         calendar: &calendar,
-        placement: &Dated::always(entry.setup.placement.over(Default::default())),
+        placement: &Dated::always(listed.setup.placement.over(Default::default())),
         not_worn_minutes: Profile::default().not_worn_minutes,
         recipes: &Recipes::from([(recipe, Recipe::of(models))]),
     };

@@ -16,7 +16,7 @@ use steady_core::measures::MEASURES;
 use steady_core::wire::message::event;
 
 use super::person::Person;
-use super::{App, Problem};
+use super::{App, MAX_FORM_BYTES, Problem};
 use crate::access::Caller;
 use crate::export::subject::profile_json;
 use crate::query::period::Period;
@@ -38,7 +38,7 @@ pub fn routes() -> Router<Arc<App>> {
         .route("/api/subjects/{subject}/checks/{kind}", get(checks))
         .route("/api/subjects/{subject}/events", get(events).post(record))
         .route("/api/subjects/{subject}/events/{id}", put(correct).delete(remove))
-        .layer(DefaultBodyLimit::max(64 << 10))
+        .layer(DefaultBodyLimit::max(MAX_FORM_BYTES))
 }
 
 async fn subjects(State(app): State<Arc<App>>, caller: Caller) -> Answer {

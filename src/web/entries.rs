@@ -14,7 +14,9 @@ impl Person {
         let entry = diary::entry(event, self.now)?;
         match sent_id {
             Some(id) => self.store().add_entry_with_id(self.subject.id, &id, &entry).await?,
-            None => drop(self.store().add_entries(self.subject.id, &[entry]).await?),
+            None => {
+                self.store().add_entries(self.subject.id, &[entry]).await?;
+            }
         }
         Ok(())
     }

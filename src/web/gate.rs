@@ -139,6 +139,14 @@ pub async fn sign_in(
     Ok(caller)
 }
 
+/// "name:password", if the scheme is Basic.
+fn decode_basic(scheme: &str, value: &str) -> Option<String> {
+    if !scheme.eq_ignore_ascii_case("basic") {
+        return None;
+    }
+    String::from_utf8(base64::engine::general_purpose::STANDARD.decode(value).ok()?).ok()
+}
+
 async fn identify(hub: &Hub, parts: &Parts) -> Result<Option<Caller>, Problem> {
     let credentials = hub.credentials();
     let peer = parts.extensions.get::<Peer>();
@@ -155,13 +163,9 @@ async fn identify(hub: &Hub, parts: &Parts) -> Result<Option<Caller>, Problem> {
         return Ok(name.and_then(|name| credentials.user(&name)));
     };
     let (scheme, value) = authorization.split_once(' ').unwrap_or(("", authorization));
-    let decoded = base64::engine::general_purpose::STANDARD
-        .decode(value)
-        .ok()
-        .filter(|_| scheme.eq_ignore_ascii_case("basic"));
-    let decoded = decoded.and_then(|bytes| String::from_utf8(bytes).ok());
+    let decoded = decode_basic(scheme, value);
     let pair = decoded.as_deref().and_then(|pair| pair.split_once(':'));
-    let secret = Some(pair.map_or(value, |pair| pair.1).trim().as_bytes());
+    let secret = Some(pair.map_or(value, |(_, password)| password).trim().as_bytes());
     let caller = if is_on_plain_port {
         credentials.by_secret_on_plain_port(secret)
     } else {

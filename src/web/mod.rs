@@ -26,6 +26,9 @@ use problem::Problem;
 
 pub use server::{IngestOnly, serve};
 
+/// Of a form or a call of the API. Messages, recordings and uploads have limits of their own.
+const MAX_FORM_BYTES: usize = 64 << 10;
+
 fn router(app: Arc<App>) -> Router {
     let ready = async |State(app): State<Arc<App>>| match app.hub.health.is_ready() {
         true => (StatusCode::OK, "ready\n"),

@@ -23,11 +23,11 @@ pub async fn metrics(State(app): State<Arc<App>>, caller: Caller) -> Result<impl
     if !caller.may_scrape() {
         return Err(Problem::forbidden());
     }
-    let now = Registry::new();
-    of_hub(&app.hub, &now).await?;
-    of_devices(&app, &now).await?;
+    let of_store = Registry::new();
+    of_hub(&app.hub, &of_store).await?;
+    of_devices(&app, &of_store).await?;
     let text =
-        TextEncoder::new().encode_to_string(&[app.hub.metrics.registry.gather(), now.gather()].concat());
+        TextEncoder::new().encode_to_string(&[app.hub.metrics.registry.gather(), of_store.gather()].concat());
     Ok(([(header::CONTENT_TYPE, prometheus::TEXT_FORMAT)], text.map_err(anyhow::Error::from)?))
 }
 
@@ -116,7 +116,8 @@ async fn of_devices(app: &App, registry: &Registry) -> Result<()> {
     let surprise = gauge(registry, "surprise", help, &["subject", "device", "symptom"])?;
     let [same, conflicting] = ["same", "conflicting"].map(|value| repeated.with_label_values(&[value]));
 
-    let (now, shows_health) = (system::now(), app.hub.config().metrics.health_measures);
+    let now = system::now();
+    let shows_health = app.hub.config().metrics.health_measures;
     for device in app.hub.store.devices().await? {
         same.inc_by(device.repeats as f64);
         conflicting.inc_by(device.conflicts as f64);
@@ -125,11 +126,14 @@ async fn of_devices(app: &App, registry: &Registry) -> Result<()> {
         }
         let owner = [device.subject.as_str(), &device.name];
         let set = |gauge: &GaugeVec, value: Option<f64>| {
-            value.map(|value| gauge.with_label_values(&owner).set(value))
+            if let Some(value) = value {
+                gauge.with_label_values(&owner).set(value);
+            }
         };
         let live = app.intake.known(device.full_name());
-        let live = live
-            .map(|stream| stream.look(|view| (view.newest_sample, view.recent.back().map(|seen| seen.0))));
+        let live = live.map(|stream| {
+            stream.look(|view| (view.newest_sample, view.recent.back().map(|(window, _)| *window)))
+        });
         let (newest, latest) = live.unwrap_or_default();
         set(
             &age,
@@ -153,7 +157,9 @@ async fn of_devices(app: &App, registry: &Registry) -> Result<()> {
             set(&tremor, window.judged.then(|| window.tremor.map_or(0.0, |tremor| tremor.g.into())));
             for symptom in Symptom::ALL {
                 if let Some(value) = surprise_of(symptom).value(&window) {
-                    surprise.with_label_values(&[owner[0], owner[1], symptom.name()]).set(value.into());
+                    surprise
+                        .with_label_values(&[device.subject.as_str(), &device.name, symptom.name()])
+                        .set(value.into());
                 }
             }
         }

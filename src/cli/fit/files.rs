@@ -38,7 +38,8 @@ impl Files {
         mut take: impl FnMut(&Window, usize, T) -> Result<()>,
     ) -> Result<()> {
         ensure!(self.recording.len() == self.labels.len(), "give one --labels for each --recording");
-        let (hints, bar) = (self.hints.assuming_utc(), progress(&self.recording));
+        let hints = self.hints.assuming_utc();
+        let bar = progress(&self.recording);
         let mut subjects: HashMap<String, usize> = HashMap::new();
         for (recording, labels) in self.recording.iter().zip(&self.labels) {
             let labels = load_labels(labels, Some(hints.zone.as_ref().unwrap_or(&TimeZone::UTC)))?;

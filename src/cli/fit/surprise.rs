@@ -10,11 +10,10 @@ use steady_core::domain::calendar::days_between;
 use steady_core::domain::placement::Site;
 use steady_core::domain::subject::Subject;
 use steady_core::domain::symptom::Symptom;
-use steady_core::domain::time::ALL_TIME;
-use steady_core::domain::time::{Micros, SECOND, timestamp};
+use steady_core::domain::time::{ALL_TIME, Micros, SECOND, timestamp};
 use steady_core::files::labels::Label;
 use steady_core::motion::fit::{Examples, FeatureSet, Rated, Settings};
-use steady_core::motion::model::{Model, ModelFile, Models, Provenance};
+use steady_core::motion::model::{Model, ModelFile, Models};
 use steady_core::motion::rated::Intervals;
 use steady_core::motion::score::Scorer;
 use steady_core::motion::window::{REACH_BACK, Window, Windower};
@@ -24,6 +23,9 @@ use super::files::Files;
 use crate::cli::flags::one_of;
 use crate::cli::shared::{self, HISTORY_FOLLOWS};
 use crate::config::Location;
+use crate::derive;
+use crate::platform::system;
+use crate::report::words::count;
 use crate::store::Store;
 
 #[derive(clap::Args)]
@@ -72,7 +74,7 @@ impl Gatherer {
     }
 
     async fn offer_stored(&mut self, store: &Store, subject: &Subject) -> Result<()> {
-        crate::derive::catch_up(store, Some(subject.id), crate::platform::system::now()).await?;
+        derive::catch_up(store, Some(subject.id), system::now()).await?;
         let events = store.entries(subject.id, ALL_TIME).await?.into_iter().map(|event| event.entry);
         let rated = Intervals::new(events.filter_map(|entry| {
             entry
@@ -86,16 +88,10 @@ impl Gatherer {
             for (start, end) in rated.spans() {
                 let mut offer = |window: &Window| {
                     let day = local_day(subject.calendar.zone.at(window.start), window.start);
-                    let rating = rated.at(window.start);
-                    rating.inspect(|&rating| {
-                        self.offer(
-                            window,
-                            device.fitting.at(window.start).site,
-                            subject.id.0 as usize,
-                            day,
-                            rating,
-                        )
-                    });
+                    let site = device.fitting.at(window.start).site;
+                    if let Some(rating) = rated.at(window.start) {
+                        self.offer(window, site, subject.id.0 as usize, day, rating);
+                    }
                 };
                 let mut windower = Windower::default();
                 let push = |samples: &[_]| {
@@ -152,7 +148,8 @@ pub async fn surprise(mut args: Surprise, location: &Location) -> Result<()> {
 
     let settings = Settings { symptom: *symptom, features: args.features, nu: args.nu, seed: files.seed };
     let fitted = gatherer.examples.fit(settings, &credit)?;
-    let (mut owner, mut in_use) = (None, Models::built_in());
+    let mut owner = None;
+    let mut in_use = Models::built_in();
     if let Some((config, store)) = &store {
         if let [name] = &subjects[..] {
             owner = Some(
@@ -169,16 +166,21 @@ pub async fn surprise(mut args: Surprise, location: &Location) -> Result<()> {
         return shared::save(path, model.to_json());
     }
     let (_, store) = store.context("there is no store")?;
-    let owner_id = owner.as_ref().map(|owner| owner.id);
-    store.add_model(&model, owner_id).await?;
     // Where there are symptom ratings, a model must be shown to do no worse.
     let is_proven = model
         .file
         .validation
         .as_ref()
         .map_or(!gatherer.examples.has_symptom_windows(), |held| held.new.auroc >= held.in_use.auroc);
-    if is_proven || args.force {
-        store.use_model(&model, owner_id).await?;
+    keep(&store, &model, owner, is_proven || args.force).await
+}
+
+/// Stores a model, as `owner`'s if it is personal.
+async fn keep(store: &Store, model: &Model, owner: Option<Subject>, is_to_be_used: bool) -> Result<()> {
+    let owner_id = owner.as_ref().map(|owner| owner.id);
+    store.add_model(model, owner_id).await?;
+    if is_to_be_used {
+        store.use_model(model, owner_id).await?;
         eprintln!("It is now in use; `steady model rollback` undoes that. {HISTORY_FOLLOWS}");
     } else {
         let scope = owner.map_or(String::new(), |owner| format!(" --subject {}", owner.name));
@@ -191,13 +193,15 @@ pub async fn surprise(mut args: Surprise, location: &Location) -> Result<()> {
 }
 
 fn report(model: &Model, in_use: &Model, has_ratings: bool) -> Result<()> {
-    let (ModelFile { symptom, provenance, validation, svm, .. }, mut out) = (&model.file, stdout());
-    let (name, Provenance { windows, subjects, .. }) = (symptom.name(), provenance);
+    let ModelFile { symptom, provenance, validation, svm, .. } = &model.file;
+    let mut out = stdout();
     writeln!(
         out,
-        "Model {} for {name}: {windows} windows of {subjects} {}, {} support vectors",
+        "Model {} for {}: {} windows of {}, {} support vectors",
         model.id,
-        if *subjects == 1 { "subject" } else { "subjects" },
+        symptom.name(),
+        provenance.windows,
+        count(provenance.subjects, "subject"),
         svm.alpha.len()
     )?;
     match validation {

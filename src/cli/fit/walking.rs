@@ -22,7 +22,8 @@ pub struct Walking {
 }
 
 pub fn walking(Walking { output, files }: Walking) -> Result<()> {
-    let (mut cases, mut subjects) = (Vec::new(), BTreeSet::new());
+    let mut cases = Vec::new();
+    let mut subjects = BTreeSet::new();
     files.each_rated(
         |label| label.walking,
         |window, subject, walks| {

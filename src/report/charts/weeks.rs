@@ -18,7 +18,7 @@ use super::{AWAKE, IMMOBILE, NOT_WORN, chart_of, clock_axis, date_axis, day_numb
 use crate::query::days::DayRow;
 use crate::query::doses;
 use crate::query::track::Track;
-use crate::report::words;
+use crate::report::walking;
 
 const CELL_MINUTES: usize = 30;
 /// Of a cell's minutes, this many must be of one kind for it to show anything.
@@ -167,7 +167,7 @@ pub fn walking(rows: &[DayRow], shown: &RangeInclusive<Date>, width: u32, height
         .y(Axis::new("Minutes a day").including(0.0));
     let has_several = complete.len() > 1;
     for ((source, bars), color) in complete.into_iter().zip([BLUE, ORANGE, SKY, INK].into_iter().cycle()) {
-        let name = if has_several { words::source(source) } else { "Complete day".into() };
+        let name = if has_several { walking::source(source) } else { "Complete day".into() };
         plot = plot.bars(bars, BAR_DAYS, Style::new(color).label(name));
     }
     if !incomplete.is_empty() {

@@ -8,6 +8,7 @@ use steady_core::measures::tremor::band;
 use steady_core::signal::decimal::rounded;
 
 use crate::query::checks::History;
+use crate::report::words;
 use crate::store::Check;
 
 pub struct Figure {
@@ -39,8 +40,7 @@ impl Figure {
     }
 
     pub fn number(&self, value: f64) -> String {
-        // Adding zero turns -0 into 0.
-        format!("{:.*}", self.decimals as usize, rounded(value, self.decimals) + 0.0)
+        words::number(value, self.decimals)
     }
 
     pub fn amount(&self, value: f64) -> String {

@@ -20,8 +20,16 @@ use crate::store::Edit;
 use crate::web::Problem;
 use crate::web::person::Person;
 
-/// Short enough for six in a row on a phone, in the order of [`MotorState::ALL`].
-const SHORT_TITLES: [&str; 5] = ["Sleep", "Off", "On", "On+", "On++"];
+/// Short enough for six in a row on a phone.
+fn short_title(state: MotorState) -> &'static str {
+    match state {
+        MotorState::Asleep => "Sleep",
+        MotorState::Off => "Off",
+        MotorState::On => "On",
+        MotorState::OnDyskinesia => "On+",
+        MotorState::OnTroublesome => "On++",
+    }
+}
 
 /// The starts of the day's half hours that have begun.
 fn starts(person: &Person, date: Date) -> impl Iterator<Item = Micros> {
@@ -44,10 +52,7 @@ async fn render(person: &Person, date: Date, filled: &Filled) -> Page {
         (stretch.select("state", "How", "asleep", MotorState::ALL.map(|state| (state.name(), state.title()))))
         button { "Fill in" }
     };
-    let choices = MotorState::ALL
-        .into_iter()
-        .zip(SHORT_TITLES)
-        .map(|(state, short)| (state.name(), short, state.title()));
+    let choices = MotorState::ALL.map(|state| (state.name(), short_title(state), state.title()));
     let grid_fields = html! {
         (hidden("date", date))
         @for (index, (start, state)) in starts(person, date).zip(&states).enumerate() {
@@ -56,7 +61,7 @@ async fn render(person: &Person, date: Date, filled: &Filled) -> Page {
             fieldset.half {
                 legend { (clock::at(calendar, start)) " to " (clock::at(calendar, start + HALF_HOUR)) }
                 (grid.remembered(&format!("was-{index}"), known))
-                @for (value, short, title) in choices.clone().chain([("", "?", "Not known")]) {
+                @for (value, short, title) in choices.into_iter().chain([("", "?", "Not known")]) {
                     label {
                         input type="radio" name=(name) value=(value) aria-label=(title) checked[grid.is_checked(&name, value, value == known)];
                         span aria-hidden="true" { (short) }
@@ -93,24 +98,26 @@ pub async fn submit(person: Person, mut filled: Filled) -> Result<Response, Prob
     })
 }
 
-/// Each stretch with its new state, or `None` to clear it.
-type Changes = Vec<(Range<Micros>, Option<MotorState>)>;
+struct Change {
+    span: Range<Micros>,
+    /// `None` clears it.
+    state: Option<MotorState>,
+}
 
-fn changed_half_hours(person: &Person, date: Date, filled: &Filled) -> Changes {
-    let mut changes: Changes = Vec::new();
+fn changed_half_hours(person: &Person, date: Date, filled: &Filled) -> Vec<Change> {
+    let mut changes = Vec::new();
     for (index, start) in starts(person, date).enumerate() {
         let chosen = filled.get(&format!("half-{index}"));
         if chosen == filled.get(&format!("was-{index}")) {
             continue;
         }
-        let state = chosen.parse().ok();
-        changes.push((start..start + HALF_HOUR, state));
+        changes.push(Change { span: start..start + HALF_HOUR, state: chosen.parse().ok() });
     }
     changes
 }
 
 /// One that runs across midnight began the evening before, if it could not have ended yet otherwise.
-fn stretch(person: &Person, date: Date, filled: &Filled) -> Result<Changes, Problem> {
+fn stretch(person: &Person, date: Date, filled: &Filled) -> Result<Change, Problem> {
     let from = needed(filled.time("from")?, "from")?;
     let to = needed(filled.time("to")?, "to")?;
     let span_from = |date: Date| {
@@ -126,12 +133,12 @@ fn stretch(person: &Person, date: Date, filled: &Filled) -> Result<Changes, Prob
     if span.end > person.now + HALF_HOUR {
         return Err(Problem::in_field("to", "that time is in the future; choose an earlier one"));
     }
-    Ok(vec![(span, Some(needed(filled.choice("state")?, "state")?))])
+    Ok(Change { span, state: Some(needed(filled.choice("state")?, "state")?) })
 }
 
 async fn save(person: &Person, date: Date, filled: &Filled) -> Outcome {
     let changes = if filled.get("form_id") == "stretch" {
-        stretch(person, date, filled)?
+        vec![stretch(person, date, filled)?]
     } else {
         changed_half_hours(person, date, filled)
     };
@@ -140,15 +147,17 @@ async fn save(person: &Person, date: Date, filled: &Filled) -> Outcome {
     let moment = |t| clock::moment(calendar, t, person.now);
     let text = match &changes[..] {
         [] => return Ok(person.confirm(&page, "Nothing was changed.")),
-        [(span, Some(state))] => {
+        [Change { span, state: Some(state) }] => {
             format!("Recorded: {} from {} to {}.", state.title(), moment(span.start), moment(span.end))
         }
         _ => format!("Saved {} of {}.", words::count(changes.len(), "half hour"), words::date(date)),
     };
     let _turn = person.app.diary_turn.lock().await;
-    let known = record::around(person, changes[0].0.start).await?;
-    let spans: Vec<Range<Micros>> = changes.iter().map(|(span, _)| span.clone()).collect();
+    let known = record::around(person, changes[0].span.start).await?;
+    let spans: Vec<Range<Micros>> = changes.iter().map(|change| change.span.clone()).collect();
     let mut edits = diary::clear_states(&known, &spans);
-    edits.extend(changes.into_iter().filter_map(|(span, state)| Some(Edit::Add(Entry::state(span, state?)))));
+    edits.extend(
+        changes.into_iter().filter_map(|Change { span, state }| Some(Edit::Add(Entry::state(span, state?)))),
+    );
     record::apply(person, &edits, &page, text).await
 }

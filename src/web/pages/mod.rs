@@ -31,7 +31,7 @@ use axum::http::{StatusCode, header};
 use axum::response::{Html, IntoResponse, Response};
 use axum::routing::{get, post};
 
-use super::{App, Problem};
+use super::{App, MAX_FORM_BYTES, Problem};
 use crate::access::Caller;
 use crate::ingest::MAX_AUDIO_BYTES;
 use crate::platform::tls::Identity;
@@ -44,8 +44,6 @@ type Page = Result<Html<String>, Problem>;
 type Outcome = Result<Response, Problem>;
 
 pub fn routes(app: &Arc<App>) -> Router<Arc<App>> {
-    let asset =
-        |kind: &'static str, text: &'static str| get(async move || ([(header::CONTENT_TYPE, kind)], text));
     Router::new()
         .route("/", get(home::page))
         .route("/now", get(home::fragment))
@@ -65,23 +63,31 @@ pub fn routes(app: &Arc<App>) -> Router<Arc<App>> {
             post(checks::changes::upload).layer(DefaultBodyLimit::max(MAX_AUDIO_BYTES)),
         )
         .route("/people/{subject}/checks/{kind}/{id}/remove", post(checks::changes::remove))
-        .route("/checks.js", asset("text/javascript", include_str!("../assets/checks.js")))
-        .route("/hand.js", asset("text/javascript", include_str!("../assets/hand.js")))
-        .route("/outbox.js", asset("text/javascript", include_str!("../assets/outbox.js")))
-        .route("/record.js", asset("text/javascript", include_str!("../assets/record.js")))
         .route("/people/{subject}/report", get(report::page))
-        .route("/report.js", asset("text/javascript", include_str!("../assets/report.js")))
         .route("/people/{subject}/entries", post(record::add))
         .route("/people/{subject}/entries/{id}", post(record::correct))
         .route("/people/{subject}/undo", post(record::undo))
         .route("/people/{subject}/diary", get(half_hours::page).post(half_hours::submit))
         .route("/people/{subject}/medicines", get(medicines::page))
         .merge(manage::routes(app))
-        .route("/forms.js", asset("text/javascript", include_str!("../assets/forms.js")))
+        .merge(assets())
         .route("/authority.pem", get(authority))
+        .layer(DefaultBodyLimit::max(MAX_FORM_BYTES))
+}
+
+fn assets() -> Router<Arc<App>> {
+    let asset =
+        |kind: &'static str, text: &'static str| get(async move || ([(header::CONTENT_TYPE, kind)], text));
+    let script = |text| asset("text/javascript", text);
+    Router::new()
         .route("/style.css", asset("text/css", include_str!("../assets/style.css")))
-        .route("/live.js", asset("text/javascript", include_str!("../assets/live.js")))
-        .layer(DefaultBodyLimit::max(64 << 10))
+        .route("/checks.js", script(include_str!("../assets/checks.js")))
+        .route("/forms.js", script(include_str!("../assets/forms.js")))
+        .route("/hand.js", script(include_str!("../assets/hand.js")))
+        .route("/live.js", script(include_str!("../assets/live.js")))
+        .route("/outbox.js", script(include_str!("../assets/outbox.js")))
+        .route("/record.js", script(include_str!("../assets/record.js")))
+        .route("/report.js", script(include_str!("../assets/report.js")))
 }
 
 async fn authority(State(app): State<Arc<App>>, _: Caller) -> Result<impl IntoResponse, Problem> {

@@ -8,7 +8,7 @@ use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use maud::html;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
-use steady_core::domain::time::{DAY, SECOND};
+use steady_core::domain::time::{DAY, Micros, SECOND};
 
 use super::Outcome;
 use super::form::{Filled, Sending, hidden, show_password};
@@ -20,7 +20,7 @@ use crate::platform::system;
 use crate::web::{App, Problem, gate};
 
 /// Typing is hard with a tremor, so a sign-in lasts.
-const LASTS: i64 = 30 * DAY;
+const LASTS: Micros = 30 * DAY;
 
 /// `address`, if a browser would take it for a page of this hub.
 pub fn own_page(address: &str) -> Option<&str> {

@@ -10,7 +10,7 @@ use crate::query::period::{self, Period};
 use crate::query::reader::Reader;
 use crate::query::weeks::{index_provenance, progress_until};
 use crate::report::charts::weeks;
-use crate::report::words;
+use crate::report::{self, words};
 use crate::web::person::Person;
 
 const DAYS: i64 = 28;
@@ -77,12 +77,12 @@ pub async fn page(mut person: Person) -> Page {
             }
         }
         section.card {
-            p { (words::walking(&period.rows)) }
+            p { (report::walking::median_day(&period.rows)) }
             @if period.rows.iter().any(|row| row.ambulatory_minutes.is_some()) { (responsive(|width| weeks::walking(&period.rows, &dates, width, HEIGHT))) }
         }
         section.card {
             h2 { "Over the months" }
-            p { (words::trend(&progress)) }
+            p { (report::walking::trend(&progress)) }
             (responsive(|width| weeks::trend(&progress, width, HEIGHT)))
             (responsive(|width| weeks::index(&progress, width, HEIGHT)))
             p.muted { (index_provenance(model.as_ref())) }

@@ -50,6 +50,17 @@ fn turning(t: i64, side: &str, speed_deg_s: f64) -> String {
 }
 
 #[test]
+fn everyones_hand_checks_make_one_table_that_says_whose_each_is() {
+    let hub = Hub::started();
+    let now = jiff::Timestamp::now().as_millisecond();
+    hub.send("other/app/hand", turning(now, "left", 400.0));
+    hub.send("p/app/hand", turning(now, "left", 500.0));
+    let both =
+        eventually("both checks", || Some(rows(&hub.run("export hand"))).filter(|rows| rows.len() >= 2));
+    assert_eq!(Vec::from_iter(both.iter().map(|row| &row["subject"])), ["other", "p"]);
+}
+
+#[test]
 fn each_hand_is_set_against_its_own_range_and_the_diary_and_can_be_measured_again() {
     let mut hub = Hub::started();
     let now = jiff::Timestamp::now().as_millisecond();

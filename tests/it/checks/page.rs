@@ -64,7 +64,8 @@ fn a_heart_verdict_is_in_view_in_plain_words_and_outlasts_unsure_ones() {
             &converted(&hub, &files[0], &format!("-t 1.{tenths}"), &format!("{tenths}.wav")),
         );
     }
-    assert!(result_in_view(&browser, "heart").contains("too short"));
+    let words = result_in_view(&browser, "heart");
+    assert!(words.contains("too short") && words.contains("need medical help"), "{words}");
     assert!(browser.shows("Nothing unusual was picked up") && measured(&hub, "heart", 8).len() == 8);
 }
 

@@ -4,6 +4,7 @@ use steady_core::domain::time::{DAY, MILLISECOND};
 use steady_core::wire::message::encode_accel;
 
 use super::*;
+use crate::support::fails;
 use crate::support::hub::request;
 use crate::support::wrist::this_second;
 
@@ -39,6 +40,15 @@ fn the_latest_new_event_with_an_id_wins_and_a_repeat_undoes_nothing() {
     hub.start(&[]);
     send_dose(&hub, TEN, "100 mg");
     assert_eq!(export(&hub, "events"), corrected);
+}
+
+#[test]
+fn removing_a_label_never_removes_a_dose() {
+    let hub = Hub::started();
+    send_dose(&hub, TEN, "100 mg");
+    let id = &column(&hub, "events", "id")[0];
+    assert!(fails(&mut hub.command(&format!("label remove {id} --subject p"))).contains("has no label"));
+    assert_eq!(column(&hub, "events", "text"), ["100 mg"]);
 }
 
 #[test]

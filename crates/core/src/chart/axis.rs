@@ -55,7 +55,8 @@ impl Axis {
         let step = round_step((to - from).abs() / tick_count.max(2.0));
         let step = if self.log { step.max(1.0) } else { step };
         if fixed.is_none() && to_ticks && self.ticks.is_none() {
-            (from, to) = ((from / step + SLACK).floor() * step, (to / step - SLACK).ceil() * step);
+            from = (from / step + SLACK).floor() * step;
+            to = (to / step - SLACK).ceil() * step;
         }
         let low = from.min(to);
         let high = from.max(to);

@@ -3,7 +3,7 @@
 use super::layer::Rect;
 use super::plot::Plot;
 use super::style::{INK, Style};
-use crate::learn::stats::quantile;
+use crate::learn::stats::{quantile, quartiles};
 
 const BOX_HALF_WIDTH: f64 = 0.3;
 /// Tukey's rule: whiskers reach up to this many times the box's height.
@@ -35,11 +35,7 @@ impl Plot {
     /// One box plot a group, at x = 0, 1 and so on.
     pub fn boxes(mut self, groups: &[(&[f64], Style)]) -> Self {
         for (at, (values, style)) in groups.iter().enumerate() {
-            let [Some(low), Some(middle), Some(high)] =
-                [0.25, 0.5, 0.75].map(|share| quantile(values, share))
-            else {
-                continue;
-            };
+            let Some([low, middle, high]) = quartiles(values) else { continue };
             let x = at as f64;
             let reach = WHISKER_REACH * (high - low);
             let (near, far): (Vec<f64>, Vec<f64>) =

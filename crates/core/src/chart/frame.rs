@@ -19,20 +19,16 @@ const Y_TICK_SPACING: f64 = 45.0;
 const TITLE_SCALE: f64 = 1.25;
 
 impl Plot {
-    /// The chart as an element of a page. It scales to the width that it is given.
-    pub fn markup(&self) -> Markup {
-        draw(self, false)
-    }
-
     /// The chart as the text of an .svg file, on white.
     pub fn svg(&self) -> String {
         draw(self, true).into_string() + "\n"
     }
 }
 
+/// As an element of a page. It scales to the width that it is given.
 impl maud::Render for Plot {
     fn render(&self) -> Markup {
-        self.markup()
+        draw(self, false)
     }
 }
 
@@ -59,7 +55,8 @@ fn draw(plot: &Plot, standalone: bool) -> Markup {
     y.start = bottom;
     y.end = top;
 
-    let clip = [left - SPILL, top - SPILL, right - left + 2.0 * SPILL, bottom - top + 2.0 * SPILL].map(round);
+    let clip @ [clip_x, clip_y, clip_width, clip_height] =
+        [left - SPILL, top - SPILL, right - left + 2.0 * SPILL, bottom - top + 2.0 * SPILL].map(round);
     html! {
         svg.chart xmlns="http://www.w3.org/2000/svg" viewBox={ "0 0 " (plot.width) " " (plot.height) } role="img"
             width=[standalone.then_some(plot.width)] height=[standalone.then_some(plot.height)]
@@ -76,7 +73,7 @@ fn draw(plot: &Plot, standalone: bool) -> Markup {
                 (caption((left + right) / 2.0, bottom + lines_below * LINE_HEIGHT, "middle", &plot.x.label))
             }
             // An inner viewport clips without an id, which charts on one page would have to share.
-            svg x=(clip[0]) y=(clip[1]) width=(clip[2]) height=(clip[3])
+            svg x=(clip_x) y=(clip_y) width=(clip_width) height=(clip_height)
                 viewBox=(clip.map(|side| side.to_string()).join(" ")) {
                 @for layer in plot.layers.iter().filter_map(|layer| layer.draw(&x, &y)) { (layer) }
             }

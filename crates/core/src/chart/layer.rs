@@ -4,7 +4,7 @@ use maud::{Markup, html};
 
 use super::axis::Scale;
 use super::lettering::{printable, round, text_width};
-use super::style::{Color, Style};
+use super::style::Style;
 use crate::signal::decimal::rounded;
 
 /// A rectangle in data coordinates. An infinite edge reaches the end of its axis.
@@ -13,14 +13,12 @@ use crate::signal::decimal::rounded;
 pub struct Rect {
     x: (f64, f64),
     y: (f64, f64),
-    fill: Option<Color>,
     opacity: Option<f64>,
-    title: Option<String>,
 }
 
 impl Rect {
     pub fn new(x: (f64, f64), y: (f64, f64)) -> Self {
-        Self { x, y, fill: None, opacity: None, title: None }
+        Self { x, y, opacity: None }
     }
 
     /// The whole height of the plot between two values of x.
@@ -28,19 +26,9 @@ impl Rect {
         Self::new((from, to), (f64::NEG_INFINITY, f64::INFINITY))
     }
 
-    /// In place of the layer's colour.
-    pub fn fill(self, fill: Color) -> Self {
-        Self { fill: Some(fill), ..self }
-    }
-
     /// In place of the layer's opacity.
     pub fn opacity(self, opacity: f64) -> Self {
         Self { opacity: Some(opacity), ..self }
-    }
-
-    /// Shown on hover.
-    pub fn title(self, title: impl Into<String>) -> Self {
-        Self { title: Some(title.into()), ..self }
     }
 
     fn draw(&self, x: &Scale, y: &Scale) -> Option<Markup> {
@@ -54,9 +42,7 @@ impl Rect {
         let (left, width) = side(x, self.x)?;
         let (top, height) = side(y, self.y)?;
         Some(html! {
-            rect x=(left) y=(top) width=(width) height=(height) fill=[self.fill] fill-opacity=[self.opacity.map(share)] {
-                @if let Some(text) = &self.title { title { (printable(text)) } }
-            }
+            rect x=(left) y=(top) width=(width) height=(height) fill-opacity=[self.opacity.map(share)] {}
         })
     }
 }

@@ -10,7 +10,7 @@
 //!     .x(Axis::new("Week"))
 //!     .y(Axis::new("Minutes a day").including(0.0))
 //!     .line([(1.0, Some(31.0)), (2.0, None), (3.0, Some(28.5))], Style::new(BLUE).label("Mean"))
-//!     .markup()
+//!     .svg()
 //! ```
 
 mod axis;
@@ -26,4 +26,4 @@ mod tests;
 pub use axis::Axis;
 pub use layer::Rect;
 pub use plot::Plot;
-pub use style::{BLUE, Color, GREEN, GREY, INK, ORANGE, PALETTE, PURPLE, SKY, Style, VERMILION, YELLOW};
+pub use style::{BLUE, Color, GREEN, GREY, INK, ORANGE, PALETTE, PURPLE, SKY, Style, VERMILION};

@@ -23,13 +23,13 @@ fn text_stays_text_everywhere() {
         .note(text)
         .x(Axis::new(text).ticks([(0.5, text)]))
         .y(Axis::new(text))
-        .rects([Rect::new((0.0, 1.0), (0.0, 1.0)).title(text)], style())
+        .rects([Rect::new((0.0, 1.0), (0.0, 1.0))], style())
         .horizontal_rule(0.5, text, style())
         .vertical_rule(0.5, text, style())
         .text(0.5, 0.5, text, style())
         .svg();
     assert!(!svg.contains("<script") && !svg.contains('\u{1}'));
-    assert_eq!(svg.matches("&lt;script&gt;&quot;&amp;").count(), 11);
+    assert_eq!(svg.matches("&lt;script&gt;&quot;&amp;").count(), 10);
 }
 
 #[test]

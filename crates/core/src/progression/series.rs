@@ -1,9 +1,10 @@
 //! One person's weeks, and which of them can be used.
 
 use anyhow::{Result, bail, ensure};
-use jiff::civil::{ISOWeekDate, Weekday, date};
+use jiff::civil::{Date, ISOWeekDate, Weekday, date};
 
 use super::constants::DAYS;
+use crate::domain::calendar::days_between;
 
 pub(super) const MINUTES_A_DAY: f64 = 1440.0;
 /// Three recorded days are the fewest that are commonly taken to stand for a week's activity.
@@ -12,6 +13,8 @@ pub(super) const MIN_RECORDED_DAYS: u8 = 3;
 const MAX_INTERPOLATED_DAYS: usize = 2;
 /// Thirty years. The network's working memory grows by 40 kB a week.
 const MAX_WEEKS: usize = 1600;
+/// ISO weeks are counted from this.
+const A_MONDAY: Date = date(2001, 1, 1);
 
 /// Ambulatory minutes from Monday to Sunday. `None` is a day that was not recorded.
 pub(super) type Minutes = [Option<f64>; DAYS];
@@ -33,7 +36,7 @@ impl Week {
         let monday =
             i8::try_from(number).ok().and_then(|week| ISOWeekDate::new(year, week, Weekday::Monday).ok());
         let Some(monday) = monday else { bail!("the ISO year {year} has no week {number}") };
-        let days = monday.date().duration_since(date(2001, 1, 1)).as_hours() / 24;
+        let days = days_between(A_MONDAY, monday.date());
         Ok(Self { year: Some(year), ordinal: (days / 7) as i32, ..Self::counted(number, minutes) })
     }
 

@@ -51,7 +51,8 @@ pub fn step_weeks(days: &[StepDay]) -> BTreeMap<Date, StepWeek> {
         let means = Vec::from_iter(weeks.iter().map(weekly_mean));
         for ((&monday, week), trend) in weeks.keys().zip(&means).zip(changes(&means)) {
             if chosen.get(&monday).is_none_or(|older| older.change.is_none() && trend.is_some()) {
-                let (baseline, change) = trend.map(|trend| (trend.baseline, trend.change)).unzip();
+                let baseline = trend.as_ref().map(|trend| trend.baseline);
+                let change = trend.map(|trend| trend.change);
                 chosen.insert(monday, StepWeek { device: device.into(), mean: week.mean, baseline, change });
             }
         }

@@ -16,19 +16,9 @@ pub struct Trend {
     pub baseline_minutes: f64,
     /// The places in the series of the first and the last of those weeks.
     pub baseline_weeks: [usize; 2],
-    /// The mean of the latest four.
-    pub recent_minutes: f64,
-    /// Recent minus baseline, so below zero is less walking. The 95% interval is Welch's over
-    /// weekly means: it allows for chance from week to week, and not for the season.
+    /// The latest four weeks less the baseline, so below zero is less walking. The 95% interval is
+    /// Welch's over weekly means: it allows for chance from week to week, and not for the season.
     pub change_minutes: Estimate,
-}
-
-impl Trend {
-    /// The change as a percentage of the baseline, unless that is zero.
-    pub fn change_percent(&self) -> Option<Estimate> {
-        (self.baseline_minutes > 0.0)
-            .then(|| self.change_minutes.map(|change| 100.0 * change / self.baseline_minutes))
-    }
 }
 
 /// The trend as of each of `series.weeks()`. There is none for a week with fewer than three recorded
@@ -41,10 +31,9 @@ pub fn trend(series: &Series) -> Vec<Option<Trend>> {
             mean: series.weeks()[week.at].mean_minutes(),
         };
         for (week, change) in stretch.iter().zip(changes(&Vec::from_iter(stretch.iter().map(mean)))) {
-            trends[week.at] = change.map(|Change { baseline, recent, change }| Trend {
+            trends[week.at] = change.map(|Change { baseline, change }| Trend {
                 baseline_minutes: baseline,
                 baseline_weeks: [stretch[0].at, stretch[WEEKS_A_SIDE - 1].at],
-                recent_minutes: recent,
                 change_minutes: change,
             });
         }
@@ -62,7 +51,6 @@ pub(super) struct WeeklyMean {
 /// A [`Trend`] in any unit.
 pub(super) struct Change {
     pub baseline: f64,
-    pub recent: f64,
     pub change: Estimate,
 }
 
@@ -78,13 +66,12 @@ pub(super) fn changes(weeks: &[WeeklyMean]) -> impl Iterator<Item = Option<Chang
 
 fn compare(first_weeks: &[f64], latest_weeks: &[f64]) -> Option<Change> {
     let baseline = stats::mean(first_weeks)?;
-    let recent = stats::mean(latest_weeks)?;
-    let value = recent - baseline;
+    let value = stats::mean(latest_weeks)? - baseline;
     let change = match stats::welch(latest_weeks, first_weeks) {
         Some(test) => test.interval(CONFIDENCE)?,
         None => Estimate { value, low: value, high: value },
     };
-    Some(Change { baseline, recent, change })
+    Some(Change { baseline, change })
 }
 
 #[cfg(test)]
@@ -115,10 +102,9 @@ mod tests {
         let series =
             Series::new((1..).zip(minutes).map(|(number, minutes)| week(number, minutes)).collect()).unwrap();
         let latest = trend(&series)[8].unwrap();
-        assert_eq!((latest.baseline_minutes, latest.recent_minutes), (40.0, 30.0));
+        assert_eq!((latest.baseline_minutes, latest.change_minutes.value), (40.0, -10.0));
         // Student's t at 6 degrees of freedom is 2.4469, and the standard error is √(4/3).
         assert!((latest.change_minutes.high - (-10.0 + 2.8255)).abs() < 1e-3);
-        assert_eq!(latest.change_percent().unwrap().value, -25.0);
     }
 
     #[test]

@@ -18,6 +18,7 @@ const CELL_G: f32 = 0.1;
 const COVERAGE_G: f64 = 0.3;
 /// Twice the number of parameters.
 const LEAST_POINTS: usize = 12;
+/// Of the fit, which converges slowly.
 const ROUNDS: usize = 200;
 /// A shorter mean has had gravity taken out.
 const LEAST_GRAVITY_G: f64 = 0.4;
@@ -50,7 +51,9 @@ impl Calibration {
                 run.iter().filter_map(|window| window.length).map(|own| f64::from(own.mean_g)).sum();
             let (sum, count) =
                 cells.entry(run[0].posture_g.map(|g| (g / CELL_G).round() as i32)).or_default();
-            (0..3).for_each(|axis| sum[axis] += posture[axis] * lengths / length(posture));
+            for axis in 0..3 {
+                sum[axis] += posture[axis] * lengths / length(posture);
+            }
             *count += run.len() as f64;
         }
         cells.into_values().map(|(sum, count)| sum.map(|g| g / count)).collect()

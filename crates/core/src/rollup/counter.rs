@@ -10,6 +10,10 @@ use crate::domain::time::{DAY, HOUR, Micros, SECOND};
 pub const LONGEST_DIP: Micros = 3 * HOUR;
 /// A late sync can bring this many steps at once.
 const MOST_IN_A_SYNC: u32 = 30_000;
+/// A total that falls below this share of the highest was reset.
+const RESET_SHARE: f64 = 0.5;
+/// From one day to the next this share is enough, as in Home Assistant.
+const OVERNIGHT_RESET_SHARE: f64 = 0.9;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Reading {
@@ -79,9 +83,8 @@ fn recovers<'a>(mut later: impl Iterator<Item = &'a Reading>, highest: u32) -> b
     false
 }
 
-/// Otherwise it was corrected, and no step counts until it passes its highest total again. Overnight a
-/// fall of over a tenth is a reset, as in Home Assistant; within a day it must be of over half.
+/// Otherwise it was corrected, and no step counts until it passes its highest total again.
 fn is_reset(highest: u32, total: u32, is_same_day: bool, walkable: u32) -> bool {
     let share = f64::from(total) / f64::from(highest);
-    share < 0.5 || (share < 0.9 && !is_same_day && total <= walkable)
+    share < RESET_SHARE || (share < OVERNIGHT_RESET_SHARE && !is_same_day && total <= walkable)
 }

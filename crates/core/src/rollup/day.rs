@@ -121,7 +121,6 @@ pub fn reach(span: &Range<Micros>, not_worn_minutes: usize) -> Range<Micros> {
 pub fn roll_up(date: Date, mut evidence: Evidence, facts: &Facts) -> Option<(Day, Vec<Minute>)> {
     let span = facts.calendar.day(date);
     let reach = reach(&span, facts.not_worn_minutes);
-    let starts = || reach.clone().step_by(MINUTE as usize);
     let index = |t: Micros| ((t - reach.start) / MINUTE) as usize;
     let own = index(span.start)..index(span.end);
 
@@ -130,24 +129,21 @@ pub fn roll_up(date: Date, mut evidence: Evidence, facts: &Facts) -> Option<(Day
     for windows in minutes.iter().filter(|windows| reach.contains(&windows.minute.start())) {
         stored[index(windows.minute.start())] = Some(windows);
     }
-    let given = |(start, windows): (Micros, &Option<&'_ Windows>)| {
-        let is_wrongly_rated =
-            evidence.wrongly_rated.iter().any(|wrong| wrong.start < start + MINUTE && start < wrong.end);
-        let has_reset = date < FIRST_TRUE_DATE && windows.is_some();
-        Given {
-            windows: &[],
+    let mut row = Vec::with_capacity(stored.len());
+    for (start, windows) in reach.clone().step_by(MINUTE as usize).zip(&stored) {
+        let overlaps = |span: &Range<Micros>| span.start < start + MINUTE && start < span.end;
+        let problem = if date < FIRST_TRUE_DATE && windows.is_some() {
+            Some(Problem::ClockReset)
+        } else {
+            evidence.wrongly_rated.iter().any(overlaps).then_some(Problem::WrongRate)
+        };
+        row.push(Given {
+            windows: windows.map_or(&[], |windows| &windows.results),
             is_waking: facts.calendar.is_waking(start),
             is_on_arm: facts.placement.at(start).site.is_on_arm(),
-            problem: has_reset
-                .then_some(Problem::ClockReset)
-                .or(is_wrongly_rated.then_some(Problem::WrongRate)),
-        }
-    };
-    let mut row: Vec<Given> = starts().zip(&stored).map(given).collect();
-    for (given, windows) in row.iter_mut().zip(&stored) {
-        given.windows = windows.map_or(&[], |windows| &windows.results);
+            problem,
+        });
     }
-
     let waking_span = row[own.clone()].iter().filter(|given| given.is_waking).count() as f64;
     let mut day = counted_day(date, &evidence, facts.calendar, waking_span);
     let mut minutes = Vec::new();
@@ -195,7 +191,9 @@ fn as_seen(
     }
     for windows in &mut minutes {
         let site = facts.placement.at(windows.minute.start()).site;
-        windows.results.iter_mut().for_each(|result| *result = as_worn(*result, site));
+        for result in &mut windows.results {
+            *result = as_worn(*result, site);
+        }
     }
     minutes
 }

@@ -115,7 +115,9 @@ fn stuck(minutes: &[&[WindowResult]]) -> Vec<bool> {
                 for group in evidence.windows(STUCK_LEAST_MINUTES) {
                     let near = group[STUCK_LEAST_MINUTES - 1].saturating_sub(REACH)
                         ..run.len().min(group[0] + REACH + 1);
-                    near.for_each(|index| stuck[first + index] = true);
+                    for index in near {
+                        stuck[first + index] = true;
+                    }
                 }
             }
             first += run.len();

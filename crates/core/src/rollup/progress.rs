@@ -2,14 +2,14 @@
 
 use std::collections::BTreeSet;
 
+use anyhow::Result;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
 use super::week::{self, SourceDay};
 use crate::domain::calendar::add_days;
-use crate::learn::stats::Estimate;
+use crate::learn::stats::{Estimate, mean};
 use crate::progression::{self, Model, Series, StepDay, StepWeek, step_weeks};
-use anyhow::Result;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct WeekProgress {
@@ -66,7 +66,7 @@ pub fn progress(
             steps: steps.get(&week.monday).cloned(),
             source: week.source,
             recorded_days: recorded.len() as u8,
-            mean_minutes: crate::learn::stats::mean(&recorded),
+            mean_minutes: mean(&recorded),
             model: model.map(|model| model.id().to_owned()),
             index: score.and_then(|score| score.index),
             provisional: score.is_some_and(|score| score.provisional),

@@ -62,26 +62,49 @@ pub fn asleep(minutes: &[Observed], states: &[State], is_waking: &[bool]) -> Vec
     let looks: Vec<bool> = (0..minutes.len()).map(looks_asleep).collect();
 
     let mut asleep = vec![false; minutes.len()];
-    let mut follow = |order: &mut dyn Iterator<Item = usize>| {
-        // The last minute of sleep outside the waking hours, and the last that followed from it.
-        let mut night: Option<(usize, usize)> = None;
-        for index in order {
-            night = night.filter(|(edge, last)| {
-                index.abs_diff(*edge) <= OVERRUN_MINUTES
-                    && index.abs_diff(*last) <= RISEN_MINUTES
-                    && walking::count(minutes[index].windows) <= 1
-            });
-            if looks[index] {
-                night = if is_waking[index] {
-                    night.map(|(edge, _)| (edge, index))
-                } else {
-                    Some((index, index))
-                };
-                asleep[index] |= night.is_some();
-            }
-        }
-    };
-    follow(&mut (0..minutes.len()));
-    follow(&mut (0..minutes.len()).rev());
+    for index in within_nights(0..minutes.len(), &looks, minutes, is_waking) {
+        asleep[index] = true;
+    }
+    for index in within_nights((0..minutes.len()).rev(), &looks, minutes, is_waking) {
+        asleep[index] = true;
+    }
     asleep
+}
+
+/// A night's sleep, as it is followed into the waking hours.
+#[derive(Clone, Copy)]
+struct Followed {
+    /// Its last minute outside them.
+    edge: usize,
+    /// Its last minute so far.
+    last: usize,
+}
+
+/// The minutes that look asleep, and lie outside the waking hours or follow on in `order` from one that does.
+fn within_nights(
+    order: impl Iterator<Item = usize>,
+    looks_asleep: &[bool],
+    minutes: &[Observed],
+    is_waking: &[bool],
+) -> Vec<usize> {
+    let mut found = Vec::new();
+    let mut night: Option<Followed> = None;
+    for index in order {
+        night = night.filter(|Followed { edge, last }| {
+            index.abs_diff(*edge) <= OVERRUN_MINUTES
+                && index.abs_diff(*last) <= RISEN_MINUTES
+                && walking::count(minutes[index].windows) <= 1
+        });
+        if !looks_asleep[index] {
+            continue;
+        }
+        if !is_waking[index] {
+            night = Some(Followed { edge: index, last: index });
+        }
+        if let Some(night) = &mut night {
+            night.last = index;
+            found.push(index);
+        }
+    }
+    found
 }

@@ -16,7 +16,9 @@ use crate::motion::score::Scorer;
 use crate::motion::window::{REACH_AHEAD, Windower};
 use crate::signal::resample::Resampler;
 
+/// How many different minutes are simulated of each kind of episode.
 const VARIANTS: f32 = 24.0;
+const RATE_HZ: u32 = 25;
 
 pub struct History {
     seed: u64,
@@ -34,11 +36,13 @@ impl History {
         let variant = (chance(self.seed, start, 8) * VARIANTS) as i64 * MINUTE;
         let episode = daily.episode(self.seed, start);
         let scored = self.minutes.entry((episode, variant)).or_insert_with(|| {
-            let (mut samples, mut results, models) = (Vec::new(), Vec::new(), Models::built_in());
+            let models = Models::built_in();
+            let mut samples = Vec::new();
+            let mut results = Vec::new();
             Motion::new(episode, self.seed, variant).extend(
                 &mut samples,
                 variant..variant + MINUTE + REACH_AHEAD,
-                25,
+                RATE_HZ,
             );
             Windower::default().push(&samples, &mut Resampler::default(), |window| {
                 results.push(measures::score(&mut self.scorer, window, &models, false).result);

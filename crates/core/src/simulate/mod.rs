@@ -1,13 +1,15 @@
 //! Seeded synthetic wearers. Everything is a function of the seed and the time, so any stretch can
 //! be made without those before it.
 
+#[cfg(test)]
 pub mod conditions;
 pub mod history;
 pub mod routine;
 pub mod vowel;
 pub mod wrist;
 
-/// A number from 0 to 1 that depends only on its arguments (SplitMix64).
+/// A number from 0 to 1 that depends only on its arguments (SplitMix64). Each use has a `salt` of its own,
+/// so that two draws for one `index` are unrelated.
 fn chance(seed: u64, index: i64, salt: u64) -> f32 {
     let mut bits =
         seed.wrapping_mul(0xd6e8_feb8_6659_fd93) ^ (index as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);

@@ -1,5 +1,7 @@
 //! What a simulated person does, and when.
 
+use std::ops::Range;
+
 use jiff::civil::{Time, time};
 
 use super::chance;
@@ -7,6 +9,17 @@ use crate::domain::calendar::{Calendar, minute_of_day};
 use crate::domain::time::{DAY, MINUTE, Micros, SECOND};
 
 pub const DOSES: [Time; 4] = [time(8, 0, 0, 0), time(12, 0, 0, 0), time(16, 0, 0, 0), time(20, 0, 0, 0)];
+
+// Minutes of the day.
+const CHARGING_FROM: i32 = 6 * 60 + 15;
+const UP_FROM: i32 = 7 * 60 + 45;
+const ASLEEP_FROM: i32 = 23 * 60;
+
+const TURNS_EVERY_MINUTES: i64 = 23;
+/// A dose begins to work after this long.
+const ONSET_MINUTES: i32 = 30;
+/// The time after a dose in which it may bring dyskinesia.
+const PEAK_MINUTES: Range<i32> = 60..105;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Doing {
@@ -73,7 +86,10 @@ impl Routine {
             Episode { tremor: true, ..Episode::of(Doing::Sitting) },
         ];
         match self {
-            Routine::Tour => TOUR[(t.div_euclid(self.step()) + (seed % 7) as i64).rem_euclid(7) as usize],
+            Routine::Tour => {
+                let first = (seed % TOUR.len() as u64) as i64;
+                TOUR[(first + t.div_euclid(self.step())).rem_euclid(TOUR.len() as i64) as usize]
+            }
             Routine::Daily(daily) => daily.episode(seed, t),
         }
     }
@@ -81,17 +97,25 @@ impl Routine {
 
 impl Daily {
     pub fn episode(&self, seed: u64, t: Micros) -> Episode {
-        let (minute, now) = (t.div_euclid(MINUTE), minute_of_day(self.calendar.local(t).time()));
+        let minute = t.div_euclid(MINUTE);
+        let now = minute_of_day(self.calendar.local(t).time());
         match now {
-            375..465 => return Episode::of(Doing::Charging),
-            ..375 | 1380.. if minute % 23 == 0 || now == 374 => return Episode::of(Doing::Turning),
-            ..375 | 1380.. => return Episode::of(Doing::Sleeping),
+            CHARGING_FROM..UP_FROM => return Episode::of(Doing::Charging),
+            ..CHARGING_FROM | ASLEEP_FROM..
+                if minute % TURNS_EVERY_MINUTES == 0 || now == CHARGING_FROM - 1 =>
+            {
+                return Episode::of(Doing::Turning);
+            }
+            ..CHARGING_FROM | ASLEEP_FROM.. => return Episode::of(Doing::Sleeping),
             _ => {}
         }
         let since_dose =
             DOSES.iter().map(|dose| (now - minute_of_day(*dose)).rem_euclid(1440)).min().unwrap_or(0);
+        // Dividing the minute makes a draw hold for that many of them.
         let (off, peak) = match self.wears_off_after_minutes {
-            Some(holds) => (since_dose < 30 || since_dose >= holds, (60..105).contains(&since_dose)),
+            Some(holds) => {
+                (since_dose < ONSET_MINUTES || since_dose >= holds, PEAK_MINUTES.contains(&since_dose))
+            }
             None => (chance(seed, minute / 20, 1) < 0.3, chance(seed, minute / 20, 2) < 0.1),
         };
         let walking_share = self.walking_share * (0.7 + 0.6 * chance(seed, t.div_euclid(DAY), 3));

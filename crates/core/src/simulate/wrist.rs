@@ -20,7 +20,8 @@ pub struct Wearer {
 
 impl Wearer {
     pub fn samples(&self, span: Range<Micros>) -> Vec<Sample> {
-        let (step, mut samples) = (self.routine.step(), Vec::new());
+        let step = self.routine.step();
+        let mut samples = Vec::new();
         for index in span.start.div_euclid(step)..=(span.end - 1).div_euclid(step) {
             let begins = index * step;
             let motion = Motion::new(self.routine.episode(self.seed, begins), self.seed, begins);
@@ -35,12 +36,19 @@ struct Wave {
     size_g: [f32; 3],
     hz: f32,
     phase: f32,
-    /// It waxes and wanes by this share…
+    /// The share by which it waxes and wanes.
     swell: f32,
-    /// …at this rate.
+    /// The rate at which it waxes and wanes.
     swell_hz: f32,
     /// Its phase wanders by this many cycles, so that it keeps no rhythm.
     stray: f32,
+}
+
+/// How far the arm's tilt wanders, and about how fast.
+#[derive(Default)]
+struct Tilt {
+    radians: f32,
+    hz: f32,
 }
 
 /// One episode's movement.
@@ -48,8 +56,7 @@ pub struct Motion {
     seed: u64,
     begins: Micros,
     gravity: [f32; 3],
-    /// The arm's tilt wanders by this many radians, at about this rate.
-    tilt: (f32, f32),
+    tilt: Tilt,
     turns: bool,
     waves: Vec<Wave>,
 }
@@ -85,20 +92,23 @@ impl Motion {
             irregular(16, 1.0..2.9, 0.16, 0.6);
         }
         if episode.tremor {
-            let (hz, g) = (4.5 + 1.3 * chance(seed, 0, 1) + between(-0.15, 0.15), between(0.05, 0.25));
+            let hz = 4.5 + 1.3 * chance(seed, 0, 1) + between(-0.15, 0.15);
+            let g = between(0.05, 0.25);
             waves.push(Wave { swell: 0.3, ..steady([0.3 * g, 0.8 * g, 0.5 * g], hz, 0.0) });
             waves.push(Wave { swell: 0.3, ..steady([0.15 * g, 0.05 * g, 0.1 * g], 2.0 * hz, 1.0) });
         }
-        let (mut gravity, mut tilt) = ([0.14, 0.35, 0.926], (0.0, 0.0));
+        let mut gravity = [0.14, 0.35, 0.926];
+        let mut tilt = Tilt::default();
         match episode.doing {
             Doing::Walking => {
-                let (hz, swing) = (between(1.7, 1.95), if episode.slow { 0.08 } else { 0.17 });
+                let hz = between(1.7, 1.95);
+                let swing = if episode.slow { 0.08 } else { 0.17 };
                 gravity = [0.96, 0.22, 0.173];
                 waves.push(steady([0.21, 0.05, 0.03], hz, 0.0));
                 waves.push(steady([0.06, 0.04, 0.02], 2.0 * hz, 0.6));
                 waves.push(steady([0.03, swing, 0.04], hz / 2.0, 0.4));
             }
-            Doing::Chore => tilt = (0.45 * size.sqrt(), 0.25 * pace),
+            Doing::Chore => tilt = Tilt { radians: 0.45 * size.sqrt(), hz: 0.25 * pace },
             Doing::Charging => gravity = [0.0, 0.0, 1.0],
             _ => {}
         }
@@ -117,17 +127,20 @@ impl Motion {
 
     fn at(&self, t: Micros) -> [f32; 3] {
         let seconds = (t - self.begins) as f32 / SECOND as f32;
-        let (reach, rate) = self.tilt;
+        let Tilt { radians, hz } = self.tilt;
         let turn = if self.turns { (-(seconds - 30.0).powi(2) / 3.0).exp() } else { 0.0 };
-        let angle = turn + reach * (sine(rate * seconds) + 0.6 * sine(1.73 * rate * seconds));
-        let ([x, y, z], (sin, cos)) = (self.gravity, angle.sin_cos());
+        let angle = turn + radians * (sine(hz * seconds) + 0.6 * sine(1.73 * hz * seconds));
+        let [x, y, z] = self.gravity;
+        let (sin, cos) = angle.sin_cos();
         let mut g = [x * cos + z * sin, y, z * cos - x * sin];
         let wander = 0.015 * sine(0.09 * seconds);
         for wave in &self.waves {
             let swell = 1.0 + wave.swell * sine(wave.swell_hz * seconds + wave.phase);
             let stray = wave.stray * sine(1.7 * wave.swell_hz * seconds + 3.0 * wave.phase);
             let value = swell * sine(wave.hz * (seconds + wander) + wave.phase / TAU + stray);
-            (0..3).for_each(|axis| g[axis] += wave.size_g[axis] * value);
+            for (g, size_g) in g.iter_mut().zip(wave.size_g) {
+                *g += size_g * value;
+            }
         }
         std::array::from_fn(|axis| g[axis] + NOISE_G * (chance(self.seed, t, axis as u64) - 0.5))
     }

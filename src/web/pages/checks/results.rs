@@ -51,6 +51,8 @@ fn result(person: &Person, history: &History, check: &Check, circumstances: Circ
                 None => p.saved data-measuring { "It is being measured." noscript { " Reload the page in a moment." } },
                 Some(outcome) => {
                     @for problem in problems(outcome) { p.attention { (problem) } }
+                    // A heart that is racing or irregular may be why there is no result.
+                    @if history.kind == Kind::Heart && !outcome.has_result() { p { (SYMPTOMS) } }
                     @if outcome.has_result() {
                         @if history.kind == Kind::Heart { (heart(history, check)) } @else { (measures(history, check, circumstances)) }
                         @if let Some(codec) = Likeness::of(check).lossy_codec {

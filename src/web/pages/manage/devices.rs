@@ -13,7 +13,7 @@ use strum::VariantArray;
 
 use crate::attention;
 use crate::ingest::ble::{self, Nearby, parse_address};
-use crate::manage::devices::{self, FORMATS, Link, SCAN_SECONDS, Settings};
+use crate::manage::devices::{self, FORMATS, SCAN_SECONDS, Settings, Transport};
 use crate::store::{Key, Running};
 use crate::web::Problem;
 use crate::web::pages::form::{Filled, Form, conflict, hidden, needed};
@@ -153,7 +153,7 @@ async fn change(person: &Person, filled: &Filled) -> Outcome {
         "bluetooth" => {
             let address = needed(filled.read("address", parse_address)?, "address")?;
             let driver = needed(filled.choice("driver")?, "driver")?;
-            let device = add(person, filled, Link::Bluetooth { address, driver, adapter: None }).await?;
+            let device = add(person, filled, Transport::Bluetooth { address, driver, adapter: None }).await?;
             Ok(person.confirm("live", format!("Added {}. The hub is connecting to it.", device.name)))
         }
         _ => {
@@ -162,7 +162,7 @@ async fn change(person: &Person, filled: &Filled) -> Outcome {
             let device = add(
                 person,
                 filled,
-                Link::Network { format: (*format).into(), may_use_plain_port: filled.has("plain") },
+                Transport::Network { format: (*format).into(), may_use_plain_port: filled.has("plain") },
             )
             .await?;
             app_settings(person, &device, format).await
@@ -184,7 +184,7 @@ async fn scan(person: &Person) -> Outcome {
     Ok(render_with(person, &Filled::default(), Some(&nearby)).await?.into_response())
 }
 
-async fn add(person: &Person, filled: &Filled, link: Link) -> Result<Device, Problem> {
+async fn add(person: &Person, filled: &Filled, transport: Transport) -> Result<Device, Problem> {
     let device = device_name(filled)?;
     if person.devices_in_use().await?.iter().any(|other| other.name == device) {
         return Err(Problem::in_field(
@@ -193,8 +193,15 @@ async fn add(person: &Person, filled: &Filled, link: Link) -> Result<Device, Pro
         ));
     }
     let name = DeviceName { subject: &person.subject.name, device: &device };
-    Ok(devices::add(person.store(), &person.app.hub.config(), name, link, placement(filled)?, person.now)
-        .await?)
+    Ok(devices::add(
+        person.store(),
+        &person.app.hub.config(),
+        name,
+        transport,
+        placement(filled)?,
+        person.now,
+    )
+    .await?)
 }
 
 async fn app_settings(person: &Person, device: &Device, format: &str) -> Outcome {

@@ -75,8 +75,11 @@ async fn forget(person: &Person, filled: &Filled) -> Outcome {
     if device.as_ref().is_some_and(|name| devices.iter().all(|device| device.name != *name)) {
         return Err(Problem::in_field("device", "there is no such device"));
     }
-    let (store, subject, now) = (person.store().clone(), person.subject.clone(), person.now);
-    let (chosen, is_confirmed) = (span.clone(), filled.has("confirmed"));
+    let store = person.store().clone();
+    let subject = person.subject.clone();
+    let now = person.now;
+    let chosen = span.clone();
+    let is_confirmed = filled.has("confirmed");
     person.app.intake.queue.flush().await;
     let work = on_own_thread(async move {
         let (forgetting, amounts) =

@@ -37,7 +37,8 @@ fn zones(present: &str) -> Vec<String> {
 }
 
 fn fields(form: &Form, profile: &Profile) -> Markup {
-    let (zone, waking) = (profile.zone.latest(), profile.waking.latest());
+    let zone = profile.zone.latest();
+    let waking = profile.waking.latest();
     html! {
         (form.input("text", "name", "Name").value(profile.name.as_deref().unwrap_or("")))
         (form.select("zone", "Time zone", zone, zones(zone).iter().map(|name| (name, name.replace('_', " ")))))

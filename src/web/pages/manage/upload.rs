@@ -19,6 +19,7 @@ use steady_core::domain::placement::PartialPlacement;
 use steady_core::domain::subject::Subject;
 use steady_core::files::recording::Hints;
 use steady_core::files::steps::is_fitbit_steps;
+use steady_core::motion::window::too_slow;
 use tempfile::TempDir;
 use tokio::io::AsyncWriteExt;
 use tokio::time::timeout;
@@ -180,7 +181,8 @@ async fn receive(person: &Person, declared: u64, parts: &mut Multipart, filled: 
 }
 
 async fn add_diary(person: &Person, bytes: Vec<u8>) -> Outcome {
-    let (subject, now) = (person.subject.clone(), person.now);
+    let subject = person.subject.clone();
+    let now = person.now;
     let read = tokio::task::spawn_blocking(move || diary_table::read(&bytes, &subject, now))
         .await
         .map_err(anyhow::Error::from)?;
@@ -207,7 +209,8 @@ impl Received {
 }
 
 async fn add_recording(person: &Person, declared: u64, mut field: Field<'_>, filled: &Filled) -> Outcome {
-    let (app, subject) = (person.app.clone(), person.subject.clone());
+    let app = person.app.clone();
+    let subject = person.subject.clone();
     if matches!(app.uploads.of(subject.id), Some(Progress::Reading(_))) {
         return Err(conflict("the last file is still being read; send this one after it"));
     }
@@ -250,11 +253,27 @@ async fn add_recording(person: &Person, declared: u64, mut field: Field<'_>, fil
     let importing = on_own_thread(import(app.clone(), subject.clone(), received, bar));
     tokio::spawn(async move {
         let outcome = importing.await.unwrap_or_else(|error| Err(error.into()));
-        let summary = outcome
-            .unwrap_or_else(|error| Summary { problems: vec![store::problem(&error)], ..Summary::default() });
+        let summary = outcome.unwrap_or_else(|error| Summary {
+            problems: vec![without_flags(&store::problem(&error))],
+            ..Summary::default()
+        });
         app.uploads.set(subject.id, Progress::Done(summary));
     });
     Ok(Redirect::to(&person.link("upload")).into_response())
+}
+
+/// The readers' errors end with advice for the command line. This gives the page's own in its place.
+fn without_flags(why: &str) -> String {
+    let is_flag =
+        |(at, mark): &(usize, &str)| why[at + mark.len()..].starts_with(|c: char| c.is_ascii_lowercase());
+    let Some((flag, _)) = why.match_indices(" --").find(is_flag) else { return why.into() };
+    let Some((cause, _)) = why[..flag].rsplit_once("; ") else { return why.into() };
+    let advice = match why[flag..].split([' ', ',']).nth(1) {
+        Some("--unit") => "choose the right unit below, and upload it again",
+        Some("--device") => "give this sensor another name below, and upload it again",
+        _ => "this page cannot set that right. Correct the file, or use `steady import` on the hub",
+    };
+    format!("{cause}; {advice}")
 }
 
 async fn import(
@@ -263,7 +282,8 @@ async fn import(
     received: Received,
     bar: ProgressBar,
 ) -> anyhow::Result<Summary> {
-    let (store, config) = (&app.hub.store, app.hub.config());
+    let store = &app.hub.store;
+    let config = app.hub.config();
     let name = DeviceName { subject: &subject.name, device: &received.device };
     let import =
         Import { store, config: &config, name, placement: received.placement, hints: received.hints.clone() };
@@ -271,12 +291,10 @@ async fn import(
     derive::catch_up(store, Some(subject.id), system::now()).await?;
     let path = received.path().display().to_string();
     let mut summary = Summary::default();
-    summary.problems.extend(
-        outcome
-            .failures
-            .iter()
-            .map(|error| format!("{error:#}").replace(&path, "the file could not be read to its end")),
-    );
+    for error in &outcome.failures {
+        let why = format!("{error:#}").replace(&path, "the file could not be read to its end");
+        summary.problems.push(without_flags(&why));
+    }
     for Imported { device, added, held } in &outcome.devices {
         summary.results.push(format!(
             "Imported {} new samples for {}; {} were there already.",
@@ -293,8 +311,11 @@ async fn import(
                 .filter(|(samples, _)| *samples > 0)
                 .map(|(samples, why)| format!("{samples} samples {why}")),
         );
-        let last_sample = store.device_by_id(device.id).await?.and_then(|device| device.last_sample);
-        summary.last_date = last_sample.map(|t| subject.calendar.date(t)).max(summary.last_date);
+        let Some(device) = store.device_by_id(device.id).await? else { continue };
+        if let Some(why) = device.rate_hz.and_then(too_slow) {
+            summary.problems.push(format!("it is stored, with {why}"));
+        }
+        summary.last_date = device.last_sample.map(|t| subject.calendar.date(t)).max(summary.last_date);
     }
     for steps in &outcome.steps {
         summary.results.push(steps.to_string());
@@ -304,4 +325,36 @@ async fn import(
         summary.problems.push("the file holds no samples".into());
     }
     Ok(summary)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ingest::file::RecordingFile;
+
+    /// What the page says of a table that cannot be read.
+    fn refusal(header: &str, row: impl Fn(u32) -> String) -> String {
+        let table = format!("{header}\n{}", (0..500).map(|at| row(at) + "\n").collect::<String>());
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("recording");
+        std::fs::write(&path, table).unwrap();
+        let hints = Hints { usual_zone: Some(jiff::tz::TimeZone::UTC), ..Hints::default() };
+        let read = RecordingFile::open(&path, &hints, &ProgressBar::hidden())
+            .and_then(|mut file| file.each_window(|_| Ok(())));
+        let why = format!("{:#}", read.err().unwrap());
+        assert!(why.contains(" --"), "{why}");
+        without_flags(&why)
+    }
+
+    #[test]
+    fn a_refusal_names_what_the_page_offers_and_no_flag() {
+        let ms = |at: u32| 1_767_225_600_000 + 20 * u64::from(at);
+        for (said, advice) in [
+            (refusal("time,x (g),y (g),z (g)", |at| format!("{},0,0,9.8", ms(at))), "choose the right unit"),
+            (refusal("time (ms),x,y,z", |at| format!("{},0,0,1", 20 * at)), "`steady import`"),
+            (refusal("x,y,z", |_| "0,0,1".into()), "`steady import`"),
+        ] {
+            assert!(said.contains(advice) && !said.contains("--"), "{said}");
+        }
+    }
 }

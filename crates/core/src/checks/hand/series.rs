@@ -19,6 +19,8 @@ const MAX_LOST: f64 = 0.1;
 /// Samples that a busy browser hands over in a bunch have nearly one time and different values, which
 /// would throw a curve through them far out. One within this share of the mean interval is passed over.
 const BUNCHED: f64 = 0.4;
+/// These raise a matrix to the power 4096, which parts even axes whose variances are within 1%.
+const SQUARINGS: usize = 12;
 
 #[derive(Clone, Debug, Default)]
 pub struct Series {
@@ -83,7 +85,7 @@ impl Series {
         };
         let mut scatter: Matrix = std::array::from_fn(|a| std::array::from_fn(|b| product(a, b)));
         // In a high power of the matrix, every row points along its first eigenvector.
-        for _ in 0..12 {
+        for _ in 0..SQUARINGS {
             scatter = squared_to_scale(&scatter);
         }
         let longest = scatter.into_iter().max_by(|a, b| dot(a, a).total_cmp(&dot(b, b))).unwrap_or_default();

@@ -39,7 +39,8 @@ impl Tapping {
         if hits.len() < MIN_HITS {
             return Err(Fault::TooFewTaps);
         }
-        let (first, last) = (hits[0], hits[hits.len() - 1]);
+        let first = hits[0];
+        let last = hits[hits.len() - 1];
         let intervals: Vec<f64> = hits.windows(2).map(|two| two[1] - two[0]).collect();
         let rates: Vec<(f64, f64)> =
             hits.windows(2).map(|two| (two[0].midpoint(two[1]), 1.0 / (two[1] - two[0]))).collect();

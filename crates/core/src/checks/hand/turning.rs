@@ -115,7 +115,8 @@ fn strokes(speeds: &[f64]) -> Vec<Stroke> {
     }
     let stroke = |ends: &[usize]| {
         let path = &angles[ends[0]..=ends[1]];
-        let (from, to) = (path[0], path[path.len() - 1]);
+        let from = path[0];
+        let to = path[path.len() - 1];
         let done = |at: usize| (path[at] - from) / (to - from);
         let after = (1..path.len()).find(|&at| done(at) >= 0.5).unwrap_or(1);
         let overshoot = (done(after) - 0.5) / (done(after) - done(after - 1));
@@ -146,7 +147,8 @@ fn usual_sweep(speeds: &[f64]) -> f64 {
 fn reversals(angles: &[f64], least_deg: f64) -> Vec<usize> {
     let mut found = Vec::new();
     let mut is_rising = None;
-    let (mut low, mut high) = (0, 0);
+    let mut low = 0;
+    let mut high = 0;
     for (at, &angle) in angles.iter().enumerate() {
         if angle > angles[high] {
             high = at;
@@ -155,11 +157,15 @@ fn reversals(angles: &[f64], least_deg: f64) -> Vec<usize> {
             low = at;
         }
         if is_rising != Some(true) && angle - angles[low] > least_deg {
-            found.extend(is_rising.map(|_| low));
+            if is_rising.is_some() {
+                found.push(low);
+            }
             is_rising = Some(true);
             high = at;
         } else if is_rising != Some(false) && angles[high] - angle > least_deg {
-            found.extend(is_rising.map(|_| high));
+            if is_rising.is_some() {
+                found.push(high);
+            }
             is_rising = Some(false);
             low = at;
         }

@@ -3,7 +3,7 @@
 use super::envelope::{BANDS, Envelope, FINE_FRAME_MS, WIDE_RATE_HZ};
 use super::spectra::{FAINTEST_POWER, Periodogram};
 use super::states::typical;
-use crate::learn::stats::quantile;
+use crate::learn::stats::{quantile, quartiles};
 
 /// The first bands lie below hearing, where the chest wall moves with the beat.
 const EDGES_HZ: [usize; 12] = [2, 6, 12, 18, 25, 45, 85, 150, 240, 400, 600, 800];
@@ -43,7 +43,7 @@ pub(super) fn measure(wide: &[f32], envelope: &Envelope) -> Vec<f64> {
     for band in 0..EDGES_HZ.len() - 1 {
         let levels: Vec<f64> =
             powers.iter().map(|block| 10.0 * (f64::from(block[band]) / usual + 1e-9).log10()).collect();
-        let [low, middle, high] = [0.25, 0.5, 0.75].map(|share| quantile(&levels, share).unwrap_or(0.0));
+        let [low, middle, high] = quartiles(&levels).unwrap_or_default();
         values.extend([middle, high - low]);
     }
     for band in 0..BANDS {

@@ -58,7 +58,8 @@ impl Correlator {
         let [first, product] = &mut self.spectra;
         product.iter_mut().zip(first).for_each(|(whole, first)| *whole *= first.conj());
         let last = product.len() - 1;
-        (product[0].im, product[last].im) = (0.0, 0.0);
+        product[0].im = 0.0;
+        product[last].im = 0.0;
         self.inverse.process_with_scratch(product, &mut self.real, &mut self.scratch).expect(SIZED);
 
         let mut so_far = 0.0;

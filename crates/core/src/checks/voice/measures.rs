@@ -58,9 +58,11 @@ pub struct Trend {
     pub explanation: &'static str,
 }
 
+pub const PITCH: Trend = Trend { index: 14, title: "Pitch", explanation: "How high the voice is." };
+
 /// These depend neither on a recording's length nor on a few stray frames.
 pub const TRENDS: [Trend; 4] = [
-    Trend { index: 14, title: "Pitch", explanation: "How high the voice is." },
+    PITCH,
     Trend {
         index: 0,
         title: "Unevenness of pitch",

@@ -18,4 +18,4 @@ mod pulses;
 mod tests;
 
 pub use check::{Check, Reason, measure, measure_for_trend};
-pub use measures::{COUNT, MEASURES, Measure, TRENDS, Trend};
+pub use measures::{COUNT, MEASURES, Measure, PITCH, TRENDS, Trend};

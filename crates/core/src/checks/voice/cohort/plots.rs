@@ -19,20 +19,19 @@ fn value_axis(name: &str) -> Axis {
 /// `ranked` runs from the largest effect down.
 pub(super) fn effects(ranked: &[&Comparison]) -> Plot {
     let rows = || ranked.iter().enumerate().map(|(rank, one)| (-(rank as f64), one));
-    let plot = Plot::new("Effects, with 95% intervals that are not corrected for multiple tests")
+    let mut plot = Plot::new("Effects, with 95% intervals that are not corrected for multiple tests")
         .size(720, 110 + 20 * ranked.len() as u32)
         .x(Axis::new("Cohen's d: cases minus controls, in standard deviations").including(0.0))
         .y(Axis::default()
             .range(-(ranked.len() as f64), 1.0)
             .ticks(rows().map(|(y, one)| (y, &one.column.name))))
         .vertical_rule(0.0, "", Style::new(GREY));
-    rows().filter_map(|(y, one)| Some((y, one.effect?, one.is_selected()))).fold(
-        plot,
-        |plot, (y, d, is_selected)| {
-            let style = if is_selected { Style::new(ORANGE).label("Selected") } else { Style::new(INK) };
-            plot.line([(d.low, y), (d.high, y)], style.clone().width(1.0)).points([(d.value, y)], style)
-        },
-    )
+    for (y, one) in rows() {
+        let Some(d) = one.effect else { continue };
+        let style = if one.is_selected() { Style::new(ORANGE).label("Selected") } else { Style::new(INK) };
+        plot = plot.line([(d.low, y), (d.high, y)], style.clone().width(1.0)).points([(d.value, y)], style);
+    }
+    plot
 }
 
 /// A histogram and a box plot. `unit` says what is counted.
