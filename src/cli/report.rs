@@ -6,11 +6,12 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use jiff::civil::Date;
 
-use super::shared::{self, Period};
+use super::shared::{self, PeriodFlags};
 use crate::config::Location;
 use crate::platform::files::{hand_over, write_private};
 use crate::platform::system;
 use crate::query::period;
+use crate::query::reader::Reader;
 use crate::report::{Report, Request};
 
 /// By default it covers the last 14 days that have data.
@@ -19,7 +20,7 @@ pub struct Args {
     #[arg(long)]
     subject: String,
     #[command(flatten)]
-    period: Period,
+    period: PeriodFlags,
     /// The first day of the period to compare with [default: as many days just before]
     #[arg(long, value_name = "DATE")]
     compare_from: Option<Date>,
@@ -45,7 +46,8 @@ pub async fn run(args: Args) -> Result<()> {
     let dates = period::of_span(&store, &subject, &span, now).await?;
     let beside = period::beside(&dates, args.compare_from, args.compare_to)?;
     let device = args.device.as_deref();
-    let report = Report::load(&store, &subject, Request { dates, beside, device, now }).await?;
+    let reader = Reader::new(&store, &subject);
+    let report = Report::load(&reader, Request { dates, beside, device, now }).await?;
     ensure!(
         device.is_none_or(|name| report.review.period.sensor(name).is_some()),
         "that device streamed nothing in the period"

@@ -51,6 +51,16 @@ impl DayRow {
         self.movement.as_ref().map(|movement| movement.worn)
     }
 
+    fn columns_of(&self, measures: &[&Measure]) -> Vec<(&'static str, Value)> {
+        let mut columns = Vec::new();
+        for measure in measures {
+            for &(name, statistic) in measure.day_columns {
+                columns.push((name, self.figure(measure, statistic).into()));
+            }
+        }
+        columns
+    }
+
     /// Every column with its value, in order.
     pub fn columns(&self) -> Vec<(&'static str, Value)> {
         let movement = self.movement.as_ref();
@@ -72,19 +82,9 @@ impl DayRow {
             ("immobile_minutes", json!(movement.map(|day| day.immobile))),
             ("walking_bouts", json!(movement.filter(|day| day.worn > 0.0).map(|day| day.gait.bouts))),
         ];
-        let of_measures = |measures: &[&Measure]| {
-            let own = |measure: &&Measure| {
-                Vec::from_iter(
-                    measure
-                        .day_columns
-                        .iter()
-                        .map(|&(name, statistic)| (name, self.figure(measure, statistic).into())),
-                )
-            };
-            Vec::from_iter(measures.iter().flat_map(own))
-        };
+
         let (leading, others) = MEASURES.split_at(LEADING);
-        columns.extend(of_measures(leading));
+        columns.extend(self.columns_of(leading));
         let versioned = |measure: &&Measure| Some(format!("{}={}", measure.key, self.version(measure)?));
         let versions: Vec<String> = MEASURES.iter().filter_map(versioned).collect();
         columns.extend([
@@ -92,7 +92,7 @@ impl DayRow {
             ("changed", json!(movement.is_some_and(Movement::has_changed))),
             ("versions", json!(movement.map(|_| versions.join(" ")))),
         ]);
-        columns.extend(of_measures(others));
+        columns.extend(self.columns_of(others));
         let worn = movement.filter(|day| day.worn > 0.0);
         let gait = worn.map(|day| &day.gait);
         let sensor = movement.map(|day| &day.sensor);
@@ -136,6 +136,17 @@ pub fn rows_of(days: &[DeviceDay]) -> Vec<DayRow> {
     days.chunk_by(|a, b| a.day.date == b.day.date).flat_map(rows_of_date).collect()
 }
 
+/// One sensor's days, in order.
+pub fn movements<'a>(rows: &'a [DayRow], device: &'a str) -> impl Iterator<Item = (Date, &'a Movement)> {
+    rows.iter().filter(|row| row.is_of(device)).filter_map(|row| Some((row.date, row.movement.as_ref()?)))
+}
+
+/// Those on `dates`. `rows` are in order of date.
+pub fn within<'a>(rows: &'a [DayRow], dates: &RangeInclusive<Date>) -> &'a [DayRow] {
+    let first = rows.partition_point(|row| row.date < *dates.start());
+    &rows[first..rows.partition_point(|row| row.date <= *dates.end())]
+}
+
 fn problems(stored: &DeviceDay) -> impl Iterator<Item = Problem> {
     stored.day.problems.keys().copied()
 }
@@ -144,23 +155,31 @@ pub(super) fn source_days(stored: &DeviceDay) -> Vec<SourceDay> {
     week::source_days(&stored.device, &stored.day)
 }
 
+/// A subject's steps on one day.
+struct Steps<'a> {
+    count: Option<u32>,
+    /// The device whose own count was looked at.
+    counter: Option<&'a DeviceDay>,
+}
+
+/// From the device that is the `best` source of walking, or else the one that counted most.
+fn steps<'a>(devices: &'a [DeviceDay], best: Option<&SourceDay>) -> Steps<'a> {
+    let is_best = |own: &SourceDay| best.is_some_and(|best| own.source == best.source);
+    let main = devices.iter().find(|device| source_days(device).iter().any(is_best));
+    let counts = |device: &&DeviceDay| device.day.steps.is_some();
+    let counter = main.filter(counts).or(devices.iter().filter(counts).max_by_key(|device| device.day.steps));
+    let counted = counter.and_then(|device| device.day.steps);
+    let worn = main.and_then(|device| device.day.movement.as_ref()).filter(|day| day.worn > 0.0);
+    // A counter that has under half of the steps that a stream shows was not carried.
+    let streamed =
+        worn.map(|day| day.gait.steps).filter(|steps| counted.is_none_or(|counted| counted < steps / 2));
+    Steps { count: streamed.or(counted), counter }
+}
+
 fn rows_of_date(devices: &[DeviceDay]) -> Vec<DayRow> {
     let sources: Vec<SourceDay> = devices.iter().flat_map(source_days).collect();
     let best = week::best(&sources);
-    let has_best = |device: &&DeviceDay| {
-        best.is_some_and(|best| source_days(device).iter().any(|own| own.source == best.source))
-    };
-    let most_counted =
-        devices.iter().filter(|device| device.day.steps.is_some()).max_by_key(|device| device.day.steps);
-    let counter = devices.iter().filter(has_best).find(|device| device.day.steps.is_some()).or(most_counted);
-    let counted = counter.and_then(|device| device.day.steps);
-    // A counter that has under half of the steps that a stream shows was not carried.
-    let streamed = devices
-        .iter()
-        .filter(has_best)
-        .find_map(|device| device.day.movement.as_ref().filter(|day| day.worn > 0.0));
-    let streamed =
-        streamed.map(|day| day.gait.steps).filter(|steps| counted.is_none_or(|counted| counted < steps / 2));
+    let Steps { count, counter } = steps(devices, best);
     let of_subject = DayRow {
         date: devices[0].day.date,
         source: best
@@ -169,7 +188,7 @@ fn rows_of_date(devices: &[DeviceDay]) -> Vec<DayRow> {
         complete: best.is_some_and(|best| best.walk.complete),
         ambulatory_minutes: best.map(|best| best.walk.ambulatory_minutes),
         walking_minutes: best.map(|best| best.walk.walking_minutes),
-        steps: streamed.or(counted),
+        steps: count,
         day_minutes: devices[0].day.minutes,
         device: None,
         movement: None,
