@@ -52,6 +52,9 @@ pub async fn restore(args: RestoreArgs) -> Result<()> {
     if let Some(replaced) = restored.replaced {
         eprintln!("The database that was there is now {}; delete it once all is well.", replaced.display());
     }
+    for name in restored.erased {
+        eprintln!("{name} was erased after this backup, and is back. To undo that: steady subject erase {name}");
+    }
     for holder in restored.ended {
         eprintln!(
             "The secret of {holder} was ended after this backup, and stays ended. Add it again for a new one."

@@ -266,6 +266,7 @@ async fn erase(store: &Store, name: &str, confirmed: bool) -> Result<()> {
         eprintln!("Deleting {}, which an upgrade left and which holds their data too.", copy.display());
     }
     store.scrub().await?;
+    store.erase_from_replaced(name).await?;
     eprintln!(
         "Erased {name}, and barred the id. Backups, exports and summaries already sent elsewhere still hold their data."
     );

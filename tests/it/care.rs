@@ -16,6 +16,7 @@ fn a_backup_taken_while_running_restores_everything_acknowledged() {
     let windows = hub.run("export windows --subject p");
     hub.send("later/watch/accel", simulated(NEW_YEAR, 1));
     assert!(fails(&mut hub.command("backup copy.db")).contains("exists already"));
+    assert!(fails(&mut hub.command("backup nowhere/")).contains("there is no folder"));
     assert!(fails(&mut hub.command("restore copy.db")).contains("already running"));
     hub.kill();
 
@@ -125,4 +126,28 @@ fn a_subject_is_exported_whole_then_erased_from_the_file_and_barred() {
     hub.run("subject add zebediah");
     hub.send("zebediah/watch/accel", simulated(NEW_YEAR, 1));
     assert_eq!(rows(&hub.run("export samples --subject zebediah")).len(), 50);
+}
+
+#[test]
+fn an_erasure_reaches_the_database_that_a_restore_set_aside_and_a_restore_names_who_is_back() {
+    let mut hub = Hub::started();
+    hub.run("subject add zebediah --name Marker-Name");
+    hub.run("backup copy.db");
+    hub.send("later/watch/accel", simulated(NEW_YEAR, 1));
+    hub.kill();
+    hub.run("restore copy.db");
+
+    hub.run("subject erase zebediah --yes");
+    for file in std::fs::read_dir(hub.data_dir()).unwrap() {
+        let bytes = String::from_utf8_lossy(&std::fs::read(file.unwrap().path()).unwrap()).into_owned();
+        assert!(!bytes.contains("zebediah") && !bytes.contains("Marker"));
+    }
+    let mut files = std::fs::read_dir(hub.data_dir()).unwrap().map(|file| file.unwrap().path());
+    let replaced = files.find(|path| path.to_string_lossy().contains("replaced-")).unwrap();
+    std::fs::rename(replaced, hub.path("replaced.db")).unwrap();
+
+    let said = hub.command("restore copy.db").output().unwrap().stderr;
+    assert!(String::from_utf8_lossy(&said).contains("zebediah was erased after this backup"));
+    hub.run("restore replaced.db");
+    assert_eq!(rows(&hub.run("export samples --subject later")).len(), 50);
 }
