@@ -9,7 +9,6 @@ use steady_core::domain::ids::EventId;
 use steady_core::domain::subject::Subject;
 use steady_core::domain::symptom::MAX_RATING;
 use steady_core::domain::time::ALL_TIME;
-
 use steady_core::files::labels::Label;
 
 use super::shared::{self, PeriodFlags, id, local, print_table};

@@ -7,7 +7,6 @@ use steady_core::checks::hand::{Holding, Turning};
 use steady_core::checks::voice::MEASURES;
 use steady_core::checks::{Kind, Outcome};
 use steady_core::domain::diary::MotorState;
-
 use steady_core::files::rows::{Cell, cells};
 use steady_core::files::sound::Codec;
 use steady_core::signal::decimal::rounded;

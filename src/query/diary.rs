@@ -66,7 +66,7 @@ impl<'a> Diary<'a> {
         &self.entries
     }
 
-    /// Those that begin on its own days. Its dates must not be open.
+    /// Those that begin on its own days.
     pub fn entries(&self) -> &[Entry] {
         self.beginning_in(self.calendar().span(&self.dates))
     }
@@ -94,7 +94,7 @@ impl<'a> Diary<'a> {
         slots
     }
 
-    /// Those that can give a state to some of `span`. None lasts for over a day.
+    /// Those that can give a state to some of `span`. No state lasts for over a day.
     pub fn reaching(&self, span: &Range<Micros>) -> &[Entry] {
         self.beginning_in(span.start - DAY..span.end)
     }

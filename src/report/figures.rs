@@ -7,7 +7,6 @@ use steady_core::domain::time::Micros;
 use steady_core::learn::stats::median;
 use steady_core::measures::tremor;
 use steady_core::rollup::adherence::Adherence;
-
 use steady_core::rollup::motor::{Estimator, LEAST_DAYS, LEAST_HALF_HOURS, Lack, Target};
 use steady_core::rollup::night::Sleep;
 

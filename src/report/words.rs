@@ -2,7 +2,6 @@
 
 use jiff::civil::Date;
 use steady_core::domain::calendar::days_between;
-
 use steady_core::measures::{Measure, tremor};
 use steady_core::signal::decimal::rounded;
 

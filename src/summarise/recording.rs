@@ -18,7 +18,6 @@ use steady_core::motion::score::Scorer;
 use steady_core::rollup::day::{Day, Facts, Movement};
 use steady_core::rollup::night;
 use steady_core::rollup::problem::Problem;
-
 use steady_core::signal::decimal::rounded;
 
 use super::days::Roller;

@@ -12,7 +12,6 @@ use jiff::civil::Date;
 use steady_core::domain::device::Device;
 use steady_core::domain::subject::Subject;
 use steady_core::domain::time::{MINUTE, Micros};
-
 use steady_core::motion::window::SPAN;
 use tokio::time::Instant;
 

@@ -143,7 +143,8 @@ fn a_diary_alone_gives_verdicts_and_hours_off() {
 
 #[test]
 fn time_off_is_estimated_only_from_a_diary_that_movement_bears_out() {
-    let (short, long) = (person(Some(90), false), person(Some(210), false));
+    let short = person(Some(90), false);
+    let long = person(Some(210), false);
     let daily = |t: Micros| if (t / (4 * HOUR) * 7 + t / DAY) % 5 < 2 { &short } else { &long };
     let is_off = |t: Micros| daily(t).episode(5, t).slow;
     let estimates = |diary: &dyn Fn(Micros) -> bool| {

@@ -42,9 +42,11 @@ fn stem(path: &str) -> &str {
 
 #[test]
 fn a_segmenter_fitted_on_some_children_finds_the_sounds_of_the_others() {
-    let (circor, dir) = (shared!("data/heart/circor"), tempdir().unwrap());
-    let (files, states, fitted) =
-        (wavs(&circor), circor.join("states.csv"), dir.path().join("segmenter.json"));
+    let circor = shared!("data/heart/circor");
+    let dir = tempdir().unwrap();
+    let files = wavs(&circor);
+    let states = circor.join("states.csv");
+    let fitted = dir.path().join("segmenter.json");
     let (seen, unseen) = files.split_at(12);
     ok(heart("fit-segmenter")
         .args(seen)
@@ -63,7 +65,9 @@ fn a_segmenter_fitted_on_some_children_finds_the_sounds_of_the_others() {
         });
         by_record
     };
-    let (truth, mut matched, mut counted) = (spans(&truth), 0, 0);
+    let truth = spans(&truth);
+    let mut matched = 0;
+    let mut counted = 0;
     let (is_sound, middle) =
         (|span: &&Vec<f64>| span[2] == 1.0 || span[2] == 3.0, |span: &[f64]| span[0].midpoint(span[1]));
     for (record, found) in spans(&found) {
@@ -84,7 +88,8 @@ fn a_segmenter_fitted_on_some_children_finds_the_sounds_of_the_others() {
 
 #[test]
 fn features_agree_with_numpy_in_any_order_and_from_any_first_state() {
-    let (folder, dir) = (shared!("data/heart/segmented_csv"), tempdir().unwrap());
+    let folder = shared!("data/heart/segmented_csv");
+    let dir = tempdir().unwrap();
     let given = ["training_state.csv", "training_amplitudes.csv"].map(|name| folder.join(name));
     let names = folder.join("feature_names.csv");
     let run = |[states, amplitudes]: &[PathBuf; 2]| {
@@ -122,7 +127,8 @@ fn features_agree_with_numpy_in_any_order_and_from_any_first_state() {
 #[test]
 fn the_forest_agrees_with_scikit_learn_within_the_spread_of_seeds() {
     const SEEDS: usize = 12;
-    let (cinc, dir) = (shared!("data/heart/cinc2016"), tempdir().unwrap());
+    let cinc = shared!("data/heart/cinc2016");
+    let dir = tempdir().unwrap();
     let table = ok(heart("features").args(wavs(&cinc)).arg("--reference").arg(cinc.join("REFERENCE.csv")));
     let table = table.lines().filter(|line| !line.contains(",,")).collect::<Vec<_>>().join("\n");
     fs::write(dir.path().join("table.csv"), &table).unwrap();
@@ -168,8 +174,8 @@ fn murmurs_from_an_unseen_source_score_higher_and_a_bad_file_stops_nothing() {
     let murmur: BTreeMap<&str, bool> =
         rows(&labels).iter().map(|row| (row[0], row[2] == "Present")).collect();
     let output = heart("classify").arg(circor.join("labels.csv")).args(wavs(&circor)).output().unwrap();
-    let (verdicts, message) =
-        (String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap());
+    let verdicts = String::from_utf8(output.stdout).unwrap();
+    let message = String::from_utf8(output.stderr).unwrap();
     assert!(
         output.status.code() == Some(1) && message.contains("labels.csv: this is not a WAV"),
         "{message}"
@@ -220,7 +226,8 @@ fn nothing_held_out_reaches_selection_tuning_or_resampling() {
 
 #[test]
 fn a_model_trained_on_recordings_classifies_others() {
-    let (cinc, dir) = (shared!("data/heart/cinc2016"), tempdir().unwrap());
+    let cinc = shared!("data/heart/cinc2016");
+    let dir = tempdir().unwrap();
     let files = wavs(&cinc);
     let every = |first: usize| files.iter().skip(first).step_by(3);
     ok(heart("features")
@@ -246,7 +253,8 @@ fn a_model_trained_on_recordings_classifies_others() {
 fn faulty_tables_are_refused_with_their_cause() {
     let dir = tempdir().unwrap();
     let segmented = "features --train_state a.csv --train_amps b.csv";
-    let (ten_rows, too_long) = ("1,1\n2,-1\n".repeat(5), "1,".repeat(600_000) + "1\n");
+    let ten_rows = "1,1\n2,-1\n".repeat(5);
+    let too_long = "1,".repeat(600_000) + "1\n";
     let labelled = format!("f,Labels\n{ten_rows}");
     for (command, a, b, cause) in [
         (segmented, too_long.as_str(), too_long.as_str(), "600"),

@@ -11,7 +11,8 @@ const MARKUP: &str = "<img src=x onerror=alert(1)></svg>\"";
 
 #[test]
 fn a_family_signs_in_and_keeps_a_diary_in_which_markup_stays_text() {
-    let (hub, browser) = (Hub::started(), Browser::open());
+    let hub = Hub::started();
+    let browser = Browser::open();
     browser.visit(&hub.http);
     browser.sees("steady simulate");
     ok(hub.command("subject add p --name").arg(MARKUP));
@@ -53,7 +54,8 @@ fn a_family_signs_in_and_keeps_a_diary_in_which_markup_stays_text() {
 
 #[test]
 fn every_page_of_the_demo_fits_a_phone_and_the_report_two_sheets() {
-    let (mut hub, browser) = (Hub::new(), Browser::open());
+    let mut hub = Hub::new();
+    let browser = Browser::open();
     hub.launch(hub.command(&format!("demo --data-dir {}", hub.data_dir().display())));
     for (page, text) in [
         ("", "Battery at 12%"),

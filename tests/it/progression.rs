@@ -85,7 +85,8 @@ fn the_published_simulation_is_separated_on_held_out_subjects_and_marked_synthet
     assert!(fails(train(&data, dir.path(), 5).args(["--origin", "clinical"])).contains("synthetic"));
     assert!(ok(&mut train(&data, dir.path(), 5)).contains("400 synthetic people"));
     for representation in REPRESENTATIONS {
-        let (summary, folder) = (summary(dir.path(), representation), dir.path().join(representation));
+        let summary = summary(dir.path(), representation);
+        let folder = dir.path().join(representation);
         assert!(number(&summary["weeks"][25]["auroc"]["value"]) >= 0.97, "{}", summary["weeks"][25]);
         assert_eq!(summary["provenance"]["held_out_auroc"], summary["weeks"][25]["auroc"]);
 
@@ -143,7 +144,8 @@ fn shuffled_cohorts_give_chance() {
 fn real_days_with_real_gaps_score_as_an_independent_implementation_does() {
     let dir = tempdir().unwrap();
     let weeks = ok(reference("progression.py").arg("weeks").arg(shared!("data/activity/daily_activity.csv")));
-    let (weeks, cohort) = (put(&dir, "weeks.csv", &weeks), put(&dir, "cohort.csv", &cohort_csv(8, 250)));
+    let weeks = put(&dir, "weeks.csv", &weeks);
+    let cohort = put(&dir, "cohort.csv", &cohort_csv(8, 250));
     // Either tolerance is about 0.02 minutes, in the unit of that variant's index.
     for (variant, tolerance) in [("monotone", 2e-4), ("published", 2e-2)] {
         ok(train(&cohort, dir.path(), 1).args(["--variant", variant]));

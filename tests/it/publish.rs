@@ -13,7 +13,8 @@ use crate::support::{ok, reference};
 
 #[test]
 fn a_central_broker_that_was_down_for_a_simulated_week_gets_every_summary() {
-    let (mut hub, mut central) = (Hub::new(), Mosquitto::started());
+    let mut hub = Hub::new();
+    let mut central = Mosquitto::started();
     central.stop();
     hub.configure(&format!("[forward]\nurl = \"{}\"", central.url()));
     hub.start(&[]);
@@ -44,7 +45,8 @@ fn a_central_broker_that_was_down_for_a_simulated_week_gets_every_summary() {
 
 #[test]
 fn home_assistant_discovers_each_sensor_and_sees_the_hub_go() {
-    let (mut hub, broker) = (Hub::started(), Mosquitto::started());
+    let mut hub = Hub::started();
+    let broker = Mosquitto::started();
     hub.send("p/watch/accel", simulated(this_second() - 30_000_000, 30));
     hub.stop();
     let mut listen = Command::new("mosquitto_sub");
@@ -93,7 +95,8 @@ fn home_assistant_discovers_each_sensor_and_sees_the_hub_go() {
 
 #[test]
 fn a_carer_is_told_once_of_silence_and_of_a_low_battery() {
-    let (mut hub, server) = (Hub::started(), TcpListener::bind("127.0.0.1:0").unwrap());
+    let mut hub = Hub::started();
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
     hub.send("p/watch/accel", simulated(NEW_YEAR, 30));
     hub.send("p/watch/battery", r#"{"percent":9}"#);
     hub.stop();

@@ -120,8 +120,9 @@ fn less_coverage_never_reads_as_less_walking() {
             .collect();
         steady_core::learn::stats::mean(&days)
     };
-    let (whole, most, little) =
-        (weekly_mean("whole", 0).unwrap(), weekly_mean("most", 3).unwrap(), weekly_mean("little", 5));
+    let whole = weekly_mean("whole", 0).unwrap();
+    let most = weekly_mean("most", 3).unwrap();
+    let little = weekly_mean("little", 5);
     assert!((most / whole - 1.0).abs() < 0.04, "{most} with a fifth of each day unseen, against {whole}");
     assert_eq!(little, None, "days with under 10 h are missing, not low");
 }

@@ -59,7 +59,8 @@ fn assert_agrees_with_praat(ours: &Sheet, praat: &Sheet) {
 #[test]
 fn all_measures_of_real_vowels_agree_with_praat() {
     let folder = shared!("data/voice/vowels");
-    let (ours, praat) = (features(&folder), fs::read_to_string(folder.join("praat.csv")).unwrap());
+    let ours = features(&folder);
+    let praat = fs::read_to_string(folder.join("praat.csv")).unwrap();
     assert!(praat.starts_with(&format!("{},Label", ours.lines().next().unwrap())));
     assert_agrees_with_praat(&sheet(&ours), &sheet(&praat));
 }
@@ -102,7 +103,8 @@ fn lossless_files_give_the_measures_of_their_wav_and_lossy_ones_its_pitch() {
 
 #[test]
 fn opus_is_told_how_to_convert_and_a_cut_file_gives_what_it_holds() {
-    let (vowel, dir) = (shared!("data/voice/vowels/v05.wav").canonicalize().unwrap(), tempdir().unwrap());
+    let vowel = shared!("data/voice/vowels/v05.wav").canonicalize().unwrap();
+    let dir = tempdir().unwrap();
     let outputs = "-ac 1 a.opus -ac 1 a.webm a.flac -ac 1 a.m4a -rf64 always a.wav".split(' ');
     ok(ffmpeg().current_dir(dir.path()).arg("-i").arg(vowel).args(outputs));
     ok(ffmpeg().current_dir(dir.path()).args(["-i", "a.opus", "a.ogg"]));
@@ -155,8 +157,8 @@ fn a_bad_file_gets_an_empty_row_and_a_reason_and_stops_no_other() {
         |files: &[&str]| steady().current_dir(dir.path()).args(["voice", "features"]).args(files).output();
 
     let output = run(&["notes.wav", "absent.wav", "=silent.wav", "cut.wav", "tone.wav"]).unwrap();
-    let (rows, messages) =
-        (sheet(str::from_utf8(&output.stdout).unwrap()), String::from_utf8(output.stderr).unwrap());
+    let rows = sheet(str::from_utf8(&output.stdout).unwrap());
+    let messages = String::from_utf8(output.stderr).unwrap();
     assert_eq!(output.status.code(), Some(1));
     for name in ["notes.wav", "absent.wav", "'=silent.wav"] {
         assert_eq!(rows[name].values().filter(|cell| !cell.is_empty()).count(), 1);
@@ -216,8 +218,8 @@ fn the_published_tables_are_reproduced_without_the_first_row() {
     let folder = shared!("data/voice/sakar");
     let table = fs::read_to_string(folder.join("po1_data.txt")).unwrap();
     let (dir, _) = compare_text(table.split_once('\n').unwrap().1, &["--independent-rows"]);
-    let (sorted, published) =
-        (saved(dir.path().join("sorted_results.csv")), saved(folder.join("expected_published.csv")));
+    let sorted = saved(dir.path().join("sorted_results.csv"));
+    let published = saved(folder.join("expected_published.csv"));
     let same = ["mean_diff", "median_diff", "std_diff", "z"].map(|name| (name, name));
     let narrow = [("published_ci_lo", "ci_lo"), ("published_ci_hi", "ci_hi")];
     assert_same_numbers(&sorted, &published, &[&same[..], &narrow].concat());
@@ -267,7 +269,8 @@ fn held_out_predictions_follow_scikit_learn() {
 #[test]
 fn measured_recordings_can_be_compared_and_age_is_named_as_a_confounder() {
     let folder = shared!("data/voice/vowels");
-    let (measured, people) = (features(&folder), saved(folder.join("praat.csv")));
+    let measured = features(&folder);
+    let people = saved(folder.join("praat.csv"));
     let mut table = format!("{},subject,group,age\n", measured.lines().next().unwrap());
     for (line, file) in measured.lines().skip(1).zip(recordings(&folder)) {
         let person = &people[file.file_name().unwrap().to_str().unwrap()];

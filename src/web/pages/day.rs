@@ -44,7 +44,7 @@ pub async fn render(person: &mut Person, date: Date, filled: &Filled) -> Page {
     let span = subject.calendar.day(date);
     let period = Period::load(&reader, date..=date).await?;
     let slots = period.diary.slots();
-    let around = period.diary.reaching(&span);
+    let entries = period.diary.reaching(&span);
     let listed = store.entries(subject.id, span.clone()).await?;
     let mut sensors = Vec::new();
     for device in &period.sensors {
@@ -60,12 +60,12 @@ pub async fn render(person: &mut Person, date: Date, filled: &Filled) -> Page {
         now: person.now,
         calendar: &subject.calendar,
         doses: &doses,
-        entries: around,
+        entries,
     };
     let plain = Vec::from_iter(measures::plain());
     let surprises = Vec::from_iter(measures::surprises());
     let this_minute = UnixMinute::of(person.now);
-    let state_now = states_by_minute(around, &(this_minute.start()..this_minute.end()))[0];
+    let state_now = states_by_minute(entries, &(this_minute.start()..this_minute.end()))[0];
     let night_card = night::card(person, &period).await?;
     let forms = DiaryForms { person, date, filled };
     let body = html! {

@@ -15,7 +15,6 @@ use crate::query::doses::{self, DoseView};
 use crate::query::period::Period;
 use crate::query::states::Estimators;
 use crate::query::track::Setup;
-
 use crate::report::charts::{PAIRED, dose};
 use crate::report::{clock, figures, verdicts, words};
 use crate::web::person::Person;

@@ -14,7 +14,6 @@ use super::diary::STATES_EXPLAINED;
 use super::form::{Filled, hidden, needed};
 use super::{Outcome, Page, record};
 use crate::ingest::diary;
-
 use crate::report::{clock, words};
 use crate::store::Edit;
 use crate::web::Problem;

@@ -2,7 +2,6 @@
 
 use maud::{Markup, html};
 use steady_core::domain::calendar::add_days;
-
 use steady_core::domain::time::{DAY, Micros};
 use steady_core::rollup::adherence::{LATEST_NAMED, Slot, Status};
 

@@ -11,7 +11,6 @@ use steady_core::motion::window::{SPAN, too_slow};
 use super::Page;
 use super::layout::{fact, responsive};
 use crate::attention::ago;
-
 use crate::web::Problem;
 use crate::web::person::Person;
 

@@ -11,7 +11,6 @@ use super::form::{Filled, Form, hidden, needed};
 use super::layout::fact;
 use super::{Outcome, Page};
 use crate::manage::medicines::{self, parse_times};
-
 use crate::report::{clock, words};
 use crate::web::person::Person;
 

@@ -6,7 +6,6 @@ mod diary;
 mod doses;
 mod error;
 mod form;
-
 mod half_hours;
 mod home;
 mod home_card;

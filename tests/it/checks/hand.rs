@@ -34,7 +34,8 @@ fn speed_tells_patients_from_controls() {
 
 #[test]
 fn a_bad_table_gets_an_empty_row_and_stops_no_other() {
-    let (trial, hub) = (shared!("data/tapping/ctrl01-1.csv.gz").canonicalize().unwrap(), Hub::new());
+    let trial = shared!("data/tapping/ctrl01-1.csv.gz").canonicalize().unwrap();
+    let hub = Hub::new();
     std::fs::write(hub.path("short.csv"), "time,x (deg/s),y (deg/s),z (deg/s)\n0,1,2,3\n").unwrap();
     let output = hub.command("hand absent.csv short.csv").arg(trial).output().unwrap();
     let is_empty = rows(str::from_utf8(&output.stdout).unwrap()).into_iter().map(|row| row["hz"].is_empty());
@@ -164,7 +165,8 @@ fn taps() -> Value {
 
 #[test]
 fn the_guided_check_stores_what_the_command_gives_for_a_replayed_recording() {
-    let (trial, (hub, browser)) = (shared!("data/tapping/ctrl01-1.csv.gz"), on_page());
+    let trial = shared!("data/tapping/ctrl01-1.csv.gz");
+    let (hub, browser) = on_page();
     emulate_still_sensors(&browser);
     browser.tap("[data-side=left]");
     browser.sees("Let the hand lie loose");
@@ -181,7 +183,8 @@ fn the_guided_check_stores_what_the_command_gives_for_a_replayed_recording() {
     press(&browser, "next");
     browser.sees("Turning speed");
 
-    let (stored, direct) = (&measured(&hub, "hand", 1)[0], &rows(&ok(steady().arg("hand").arg(trial)))[0]);
+    let stored = &measured(&hub, "hand", 1)[0];
+    let direct = &rows(&ok(steady().arg("hand").arg(trial)))[0];
     for (column, value) in direct.iter().filter(|(column, _)| *column != "file") {
         assert_eq!(stored[column], *value, "{column}");
     }

@@ -16,7 +16,8 @@ fn measured(hub: &Hub, kind: &str, count: usize) -> Vec<Row> {
 
 /// A hub with the person `p`, and a phone on their Checks page.
 fn on_page() -> (Hub, Browser) {
-    let (hub, browser) = (Hub::started(), Browser::open());
+    let hub = Hub::started();
+    let browser = Browser::open();
     hub.run("subject add p");
     browser.visit(&format!("{}/people/p/checks", hub.http));
     (hub, browser)
@@ -31,15 +32,15 @@ fn holds(hub: &Hub, wav: &[u8]) -> bool {
 
 #[test]
 fn a_voice_is_measured_once_as_the_command_measures_it_and_its_audio_is_dropped() {
-    let (paths, hub) =
-        ([shared!("data/voice/vowels/v05.wav"), shared!("data/voice/vowels/v17.wav")], Hub::started());
+    let paths = [shared!("data/voice/vowels/v05.wav"), shared!("data/voice/vowels/v17.wav")];
+    let hub = Hub::started();
     let [first, second] = paths.each_ref().map(|path| std::fs::read(path).unwrap());
     let mut client = Client::connect(&hub.mqtt, None).unwrap();
     (0..2).for_each(|_| client.publish("steady/p/phone/voice", &first).unwrap());
     hub.send("p/phone/voice", &second);
     hub.send("p/phone/voice", b"RIFF\0\0\0\0WAVE");
-    let (stored, direct) =
-        (measured(&hub, "voice", 3), rows(&ok(hub.command("voice features").args(&paths))));
+    let stored = measured(&hub, "voice", 3);
+    let direct = rows(&ok(hub.command("voice features").args(&paths)));
     for (stored, direct) in stored.iter().zip(&direct) {
         assert!(
             direct
@@ -64,7 +65,8 @@ fn a_voice_is_measured_once_as_the_command_measures_it_and_its_audio_is_dropped(
 
 #[test]
 fn audio_is_kept_where_the_config_asks() {
-    let (wav, mut hub) = (std::fs::read(shared!("data/voice/vowels/v05.wav")).unwrap(), Hub::new());
+    let wav = std::fs::read(shared!("data/voice/vowels/v05.wav")).unwrap();
+    let mut hub = Hub::new();
     hub.configure("[retention]\nkeep_audio = true");
     hub.start(&[]);
     hub.send("p/phone/voice", &wav);
@@ -75,11 +77,13 @@ fn audio_is_kept_where_the_config_asks() {
 
 #[test]
 fn a_heart_sound_gets_the_verdict_of_the_command_with_its_accuracy_beside_it() {
-    let (path, hub) = (shared!("data/heart/cinc2016/a0007.wav"), Hub::started());
+    let path = shared!("data/heart/cinc2016/a0007.wav");
+    let hub = Hub::started();
     let wav = std::fs::read(&path).unwrap();
     Client::connect(&hub.mqtt, None).unwrap().publish("steady/p/stethoscope/heart", &wav).unwrap();
     hub.send("p/stethoscope/heart", std::fs::read(shared!("data/voice/vowels/v05.wav")).unwrap());
-    let (stored, direct) = (measured(&hub, "heart", 2), rows(&ok(hub.command("heart classify").arg(path))));
+    let stored = measured(&hub, "heart", 2);
+    let direct = rows(&ok(hub.command("heart classify").arg(path)));
     let verdict = |row: &Row| (row["probability"].parse::<f64>().unwrap(), row["label"].clone());
     assert_eq!((verdict(&stored[0]), stored[1]["label"].as_str()), (verdict(&direct[0]), "unsure"));
     let page = hub.get("/people/p/checks").body;

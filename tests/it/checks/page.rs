@@ -41,7 +41,8 @@ fn converted(hub: &Hub, source: &Path, options: &str, name: &str) -> PathBuf {
 
 #[test]
 fn a_heart_verdict_is_in_view_in_plain_words_and_outlasts_unsure_ones() {
-    let (folder, (hub, browser)) = (shared!("data/heart/cinc2016"), on_page());
+    let folder = shared!("data/heart/cinc2016");
+    let (hub, browser) = on_page();
     let mut files: Vec<PathBuf> = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
     files.retain(|file| file.extension().is_some_and(|ending| ending == "wav"));
     files.sort();
@@ -71,7 +72,8 @@ fn a_heart_verdict_is_in_view_in_plain_words_and_outlasts_unsure_ones() {
 
 #[test]
 fn a_vowel_gives_figures_and_a_repeat_gives_its_own_result() {
-    let (vowels, (hub, browser)) = (shared!("data/voice/vowels"), on_page());
+    let vowels = shared!("data/voice/vowels");
+    let (hub, browser) = on_page();
     for (name, pitch) in [("v05.wav", "115 Hz"), ("v04.wav", "112 Hz"), ("v05.wav", "115 Hz")] {
         send(&browser, "voice", &vowels.join(name));
         assert!(result_in_view(&browser, "voice").contains(pitch));
@@ -98,7 +100,8 @@ fn a_vowel_gives_figures_and_a_repeat_gives_its_own_result() {
 
 #[test]
 fn what_is_no_vowel_is_refused_and_another_voice_can_be_removed() {
-    let (vowels, (hub, browser)) = (shared!("data/voice/vowels"), on_page());
+    let vowels = shared!("data/voice/vowels");
+    let (hub, browser) = on_page();
     let own = vowels.join("v05.wav");
     let hum = "aevalsrc=0.02*sin(200*PI*t)+0.01*sin(400*PI*t)+0.02*(random(0)-0.5):d=5";
     ok(ffmpeg().args(["-f", "lavfi", "-i", hum]).arg(hub.path("hum.wav")));
@@ -128,7 +131,8 @@ fn what_is_no_vowel_is_refused_and_another_voice_can_be_removed() {
 
 #[test]
 fn one_recording_is_made_at_a_time_and_only_stop_ends_it() {
-    let (vowel, (hub, browser)) = (shared!("data/voice/vowels/v05.wav"), on_page());
+    let vowel = shared!("data/voice/vowels/v05.wav");
+    let (hub, browser) = on_page();
     browser.tap("#heart [data-seconds]");
     browser.sees("Recording:");
     assert_eq!(browser.evaluate("document.querySelector('#voice [data-seconds]').disabled"), true);
@@ -150,7 +154,8 @@ fn one_recording_is_made_at_a_time_and_only_stop_ends_it() {
 
 #[test]
 fn a_recording_outlasts_a_lost_connection_and_a_sign_in() {
-    let (vowel, (mut hub, browser)) = (shared!("data/voice/vowels/v05.wav"), on_page());
+    let vowel = shared!("data/voice/vowels/v05.wav");
+    let (mut hub, browser) = on_page();
     sign_in_as_administrator(&hub, &browser);
     browser.visit(&format!("{}/people/p/checks", hub.http));
     hub.kill();

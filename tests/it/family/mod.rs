@@ -10,7 +10,8 @@ use crate::support::hub::{Hub, eventually, rows};
 
 /// A running hub without credentials, with the person `p`, and a browser on one of their pages.
 fn on_page(page: &str) -> (Hub, Browser) {
-    let (hub, browser) = (Hub::started(), Browser::open());
+    let hub = Hub::started();
+    let browser = Browser::open();
     hub.run("subject add p");
     browser.visit(&format!("{}/people/p/{page}", hub.http));
     (hub, browser)

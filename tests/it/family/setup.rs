@@ -21,7 +21,8 @@ fn check_page(browser: &Browser) {
 #[test]
 fn one_command_and_a_browser_lead_to_a_person_with_medicines_a_recording_and_a_diary() {
     let recording = shared!("data/files/skdh/ax3_sample.cwa").canonicalize().unwrap();
-    let (mut hub, browser) = (Hub::new(), Browser::of_width(320));
+    let mut hub = Hub::new();
+    let browser = Browser::of_width(320);
     // A stand-in for systemd notes what it is asked, and the test starts the daemon, on loopback.
     std::fs::write(hub.path("systemctl"), "#!/bin/sh\necho \"$@\" > asked\n").unwrap();
     std::fs::set_permissions(hub.path("systemctl"), std::fs::Permissions::from_mode(0o755)).unwrap();

@@ -17,7 +17,6 @@ pub const ORANGE: Color = Color::Rgb(0xe69f00);
 pub const SKY: Color = Color::Rgb(0x56b4e9);
 pub const PURPLE: Color = Color::Rgb(0xcc79a7);
 pub const GREEN: Color = Color::Rgb(0x009e73);
-
 pub const VERMILION: Color = Color::Rgb(0xd55e00);
 pub const GREY: Color = Color::Rgb(0x8c8c8c);
 pub const INK: Color = Color::Text;

@@ -167,7 +167,8 @@ mod tests {
 
     #[test]
     fn a_gap_is_bridged_from_the_adjacent_week_before_and_never_from_the_next() {
-        let (first, second) = ([1, 1, 1, 1, 1, 30, -1], [-1, 60, 1, 1, 1, 1, 1]);
+        let first = [1, 1, 1, 1, 1, 30, -1];
+        let second = [-1, 60, 1, 1, 1, 1, 1];
         assert_eq!(filled(vec![week(1, first), week(2, second)]), [first, [50, 60, 1, 1, 1, 1, 1]]);
         assert_eq!(filled(vec![week(1, first), week(3, second)]), [first, second]);
         assert_eq!(filled(vec![week(1, first), week(2, second).with_source("ring")]), [first, second]);

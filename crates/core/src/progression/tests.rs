@@ -37,13 +37,15 @@ fn score(model: &Model, weeks: &[Week]) -> Vec<Scored> {
 /// In how many of 600 random cases more walking in a week raised, and lowered, that week's index.
 fn effects_of_more_walking(variant: Variant) -> (usize, usize) {
     let mut random = seeded(7, 0);
-    let (mut raised, mut lowered) = (0, 0);
+    let mut raised = 0;
+    let mut lowered = 0;
     for representation in Representation::BOTH.repeat(10) {
         let model = wild_model(variant, representation, &mut random);
         let weeks = ragged_weeks(&mut random);
         let before = score(&model, &weeks);
         for _ in 0..30 {
-            let (mut more, at) = (weeks.clone(), random.random_range(0..weeks.len()));
+            let mut more = weeks.clone();
+            let at = random.random_range(0..weeks.len());
             for minutes in more[at].minutes.iter_mut().flatten() {
                 *minutes += [0.0, 0.0, 0.001, 5.0, 200.0][random.random_range(0..5)];
             }

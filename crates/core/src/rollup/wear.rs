@@ -95,7 +95,8 @@ fn has_same_posture(before: &Observed, after: &Observed) -> bool {
 
 /// Whether the sensor went on lying from one inert stretch to the next.
 fn lies_on(minutes: &[Observed], before: &Range<usize>, after: &Range<usize>) -> bool {
-    let (last, next) = (&minutes[before.end - 1], &minutes[after.start]);
+    let last = &minutes[before.end - 1];
+    let next = &minutes[after.start];
     let between = &minutes[before.end..after.start];
     let is_unmoved = has_same_posture(last, next);
     if is_unmoved && between.iter().all(|minute| minute.windows.is_empty()) {

@@ -65,7 +65,8 @@ fn recordings<T>(
 fn scored(recording: impl Iterator<Item = (f64, [f64; 3])>) -> Vec<Minute> {
     let samples: Vec<Sample> =
         recording.filter_map(|(t, g)| Sample::new((t * 1e6) as i64, g, Unit::G)).collect();
-    let (mut scorer, models) = (Scorer::default(), Models::built_in());
+    let mut scorer = Scorer::default();
+    let models = Models::built_in();
     let mut results = Vec::new();
     Windower::default().push(&samples, &mut Resampler::default(), |window| {
         results.push(score(&mut scorer, window, &models, false).result)
@@ -84,7 +85,8 @@ fn slowed(recording: &Recording, speed: f64) -> impl Iterator<Item = (f64, [f64;
     });
     (0..).map(|n| f64::from(n) / 25.0).map_while(move |t| {
         let next = recording.partition_point(|(own, _)| *own <= t * speed);
-        let ((t0, before), (t1, after)) = (recording[next - 1], *recording.get(next)?);
+        let (t0, before) = recording[next - 1];
+        let (t1, after) = *recording.get(next)?;
         let share = (t * speed - t0) / (t1 - t0);
         Some((
             t,

@@ -121,7 +121,8 @@ pub fn person(plant: Plant, pool: &Pool, rng: &mut StdRng) -> Person {
             }
         }
         for minute in UP {
-            let (at, activity) = (day * DAY + minute, doing[minute]);
+            let at = day * DAY + minute;
+            let activity = doing[minute];
             let is_resting = RESTING.contains(&activity);
             let state = match plant {
                 Plant::Dyskinesia if is_at_peak[at] => MotorState::OnDyskinesia,

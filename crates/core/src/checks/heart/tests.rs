@@ -11,7 +11,8 @@ use crate::signal::audio::Sound;
 
 /// Twelve seconds of a synthetic heart, with the times of its first and second sounds.
 fn synthetic(beats_per_minute: f64, rate_hz: u32) -> (Sound, Vec<[f64; 2]>) {
-    let (cycle_s, mut random) = (60.0 / beats_per_minute, seeded(1, 0));
+    let cycle_s = 60.0 / beats_per_minute;
+    let mut random = seeded(1, 0);
     let starts = (0..).map(|beat| 0.3 + f64::from(beat) * cycle_s).take_while(|&t| t < 12.0);
     let sounds: Vec<[f64; 2]> =
         starts.map(|t| [t, t + (0.32 * cycle_s.sqrt()).min(0.48 * cycle_s)]).collect();
@@ -109,7 +110,8 @@ fn a_check_is_small_and_survives_json() {
 
 #[test]
 fn the_built_in_models_carry_their_credit_and_validation() {
-    let (model, segmenter) = (Model::built_in(), Segmenter::built_in());
+    let model = Model::built_in();
+    let segmenter = Segmenter::built_in();
     assert!(model.credit.contains("ODC-By") && segmenter.credit.contains("ODC-By"));
     assert!(
         segmenter.held_out_f1 >= Some(0.93) && model.validations[1].scores.balanced_accuracy >= Some(0.82)

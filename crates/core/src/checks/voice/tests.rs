@@ -19,8 +19,11 @@ struct Voice {
 /// Two seconds of pulses that ring at two formants. `jitter` and `shimmer` are relative SDs.
 fn voice(rate_hz: u32, pitch_hz: f64, jitter: f64, shimmer: f64) -> Voice {
     let mut random = seeded(rate_hz.into(), pitch_hz as u64);
-    let (mut samples, rate) = (vec![0.0; 2 * rate_hz as usize], f64::from(rate_hz));
-    let (mut periods_s, mut sizes, mut at_s) = (Vec::new(), Vec::new(), 0.0);
+    let mut samples = vec![0.0; 2 * rate_hz as usize];
+    let rate = f64::from(rate_hz);
+    let mut periods_s = Vec::new();
+    let mut sizes = Vec::new();
+    let mut at_s = 0.0;
     while at_s < 2.0 {
         let [period_s, size] = [(1.0 / pitch_hz, jitter), (0.3, shimmer)]
             .map(|(level, spread)| level * (1.0 + spread * random.sample::<f64, _>(StandardNormal)));
@@ -145,7 +148,8 @@ fn any_sound_gives_finite_measures_or_a_reason() {
         let rate_hz = [8000, 8100, 11_025, random.random_range(0..30_000)][random.random_range(0..4)];
         let mut samples = Vec::new();
         for _ in 0..random.random_range(0..6) {
-            let (count, period) = (random.random_range(1..2500), random.random_range(2..260));
+            let count = random.random_range(1..2500);
+            let period = random.random_range(2..260);
             let size = [0.0, 1e-11, 1e-3, 1.0, 1.0, 4e9, f32::MAX, f32::NAN][random.random_range(0..8)];
             let shape = random.random_range(0..4);
             samples.extend((0..count).map(|at| {

@@ -143,12 +143,14 @@ mod tests {
             network.parameters.iter_mut().for_each(|parameter| *parameter *= 2.0);
             let biases = network.parameters.iter_mut().rev().take(network.shape.outputs);
             biases.zip([1.5, -1.5].into_iter().cycle()).for_each(|(bias, value)| *bias = value);
-            let (mut tape, mut slopes) = (Tape::default(), Vec::new());
+            let mut tape = Tape::default();
+            let mut slopes = Vec::new();
             let mut gradient = vec![0.0; network.parameters.len()];
             variant.loss(&network, &batch, &mut tape, &mut slopes);
             network.backward(&slopes, &mut tape, &mut gradient);
 
-            let (mut error, mut size) = (0.0, 0.0);
+            let mut error = 0.0;
+            let mut size = 0.0;
             for at in (0..gradient.len()).rev().step_by(3) {
                 let [up, down] = [NUDGE, -NUDGE].map(|by| {
                     let mut nudged = network.clone();

@@ -46,7 +46,8 @@ fn a_real_effect_is_selected_and_predicts_whichever_group_is_larger() {
         let cohort = synthetic(1, cases, 10, 2.5, 10.0);
         let study = Study::run(&cohort, Unit::Subject, 1);
         assert!(study.to_string().contains("and selected: m0."), "{study}");
-        let (group, rating) = (study.group.unwrap(), study.rating.unwrap());
+        let group = study.group.unwrap();
+        let rating = study.rating.unwrap();
         assert!(group.auroc.value > 0.85 && group.accuracy > group.baseline_accuracy);
         assert!(rating.gain.low > 0.0 && rating.error < 0.5 * rating.baseline_error);
         assert_eq!((rating.subjects.len(), rating.held_out.chosen[0].0.as_str()), (cases, "m1"));
@@ -55,7 +56,8 @@ fn a_real_effect_is_selected_and_predicts_whichever_group_is_larger() {
 
 #[test]
 fn selecting_among_many_random_measures_predicts_nothing() {
-    let (mut aurocs, mut gains) = (Vec::new(), Vec::new());
+    let mut aurocs = Vec::new();
+    let mut gains = Vec::new();
     for seed in 0..12 {
         let cohort = synthetic(seed, 20, 60, 0.0, 0.0);
         aurocs.push(predict::group(&cohort, seed).unwrap().auroc.value);
@@ -69,9 +71,12 @@ fn selecting_among_many_random_measures_predicts_nothing() {
 fn columns_that_give_the_group_away_are_set_aside_under_any_name() {
     let mut text = "subject,group,copy,dose,years,score,Age,HNR,wobble,twice\n".to_owned();
     for at in 0..30 {
-        let (case, wobble) = (at % 2, at * 7 % 11);
+        let case = at % 2;
+        let wobble = at * 7 % 11;
         let years = if case == 1 { at.to_string() } else { String::new() };
-        let (dose, score, age) = (case * (at % 5) * 100, 50 * case + at, 50 + 15 * case + at);
+        let dose = case * (at % 5) * 100;
+        let score = 50 * case + at;
+        let age = 50 + 15 * case + at;
         text += &format!(
             "s{at},{case},{case},{dose},{years},{score},{age},{},{wobble},{}\n",
             40 * case + at % 7,
@@ -116,7 +121,8 @@ fn a_table_that_cannot_be_trusted_is_refused_with_the_cause() {
 
 #[test]
 fn small_tables_with_gaps_give_files_without_false_numbers() {
-    let (mut random, mut studied) = (seeded(3, 0), 0);
+    let mut random = seeded(3, 0);
+    let mut studied = 0;
     for _ in 0..150 {
         let mut text = "subject,group,UPDRS,a,b\n".to_owned();
         for _ in 0..random.random_range(4..60) {
