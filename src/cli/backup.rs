@@ -53,7 +53,9 @@ pub async fn restore(args: RestoreArgs) -> Result<()> {
         eprintln!("The database that was there is now {}; delete it once all is well.", replaced.display());
     }
     for name in restored.erased {
-        eprintln!("{name} was erased after this backup, and is back. To undo that: steady subject erase {name}");
+        eprintln!(
+            "{name} was erased after this backup, and is back. To undo that: steady subject erase {name}"
+        );
     }
     for holder in restored.ended {
         eprintln!(

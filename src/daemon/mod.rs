@@ -79,7 +79,7 @@ impl Daemon {
                 let options = subscriber::options(broker, &hub_id)?;
                 hub.health.starting(Part::Mqtt, "not subscribed yet");
                 tasks.spawn(subscriber::run(intake.clone(), options, stop.clone()));
-broker.url.to_string()
+                broker.url.to_string()
             }
             None => {
                 let address = listeners.mqtt;

@@ -1,5 +1,6 @@
 //! Storing recordings and steps from files.
 
+use std::io;
 use std::ops::{Range, RangeInclusive};
 use std::path::{Path, PathBuf};
 
@@ -240,12 +241,17 @@ fn read_any(
 ) -> Result<()> {
     let not_a_recording = match RecordingFile::open(path, hints, bar) {
         Ok(file) => return read(file, path, pieces),
+        Err(error) if is_too_large(&error) => return Err(error),
         Err(error) => error,
     };
     let send = |piece| pieces.blocking_send(Found::Steps(piece)).ok().context("storing failed");
     let is_steps = path.is_file()
         && step_files::read(path, subject, hints, bar, send).with_context(|| path.display().to_string())?;
     if is_steps { Ok(()) } else { Err(not_a_recording) }
+}
+
+fn is_too_large(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::FileTooLarge)
 }
 
 fn read(mut file: RecordingFile, path: &Path, pieces: &mpsc::Sender<Found>) -> Result<()> {

@@ -24,7 +24,11 @@ const BRIEF_LINGER: Duration = Duration::from_millis(500);
 /// A broker that has this many messages unacknowledged and falls quiet may be at its own limit,
 /// unless it has been seen to send far more.
 const STALLED_MESSAGES: u32 = 8;
-const STALLED_QUIET: Duration = Duration::from_millis(25);
+/// The quiet that counts as a stall. Brokers' own limits are low, and after many messages a pause is more likely
+/// the 40 ms for which TCP delays an acknowledgement.
+const QUIET_A_MESSAGE: Duration = Duration::from_micros(500);
+const LEAST_QUIET: Duration = Duration::from_millis(25);
+const MOST_QUIET: Duration = Duration::from_millis(80);
 
 /// Who is waiting for a message to be durable.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -86,7 +90,7 @@ impl Pending {
         let stalled = self
             .latest
             .filter(|_| self.unacknowledged >= STALLED_MESSAGES.max(self.most_unacknowledged / 2))
-            .map(|latest| latest + STALLED_QUIET);
+            .map(|latest| latest + (QUIET_A_MESSAGE * self.unacknowledged).clamp(LEAST_QUIET, MOST_QUIET));
         self.deadline.into_iter().chain(stalled).min()
     }
 }

@@ -8,9 +8,9 @@ use steady_core::motion::tremor::Tremor;
 use steady_core::motion::window::HOP;
 use steady_core::rollup::minute::{Minute, State, WINDOWS};
 
+use crate::files::LAST_TIME;
 use steady_core::blob::entry::{self, JournalEntry};
 use steady_core::blob::{chunk, seal, timeline, unseal, windows};
-use crate::files::LAST_TIME;
 
 const JOURNAL: u8 = 0;
 const CHUNK: u8 = 1;

@@ -25,7 +25,9 @@ async fn read(input: &[u8]) {
     let connection: Box<dyn Connection> = Box::new(Cursor::new(input.to_vec()));
     let (mut reader, connect) = match Reader::open(tokio::io::split(connection).0).await {
         Ok(opened) => opened,
-        Err(NotOpened::Refused(version, reply)) => return assert!(version.encode([reply].into_iter()).is_some()),
+        Err(NotOpened::Refused(version, reply)) => {
+            return assert!(version.encode([reply].into_iter()).is_some());
+        }
         Err(NotOpened::ClientLeft | NotOpened::Malformed) => return,
     };
     let mut replies = vec![Reply::Connected { needs_client_id: connect.needs_client_id }];
@@ -70,5 +72,9 @@ pub fn seeds() -> Vec<Vec<u8>> {
         .concat()
     };
     let user_property = b"\x07\x26\0\x01k\0\x01v";
-    vec![session(b"\0\x06MQIsdp\x03", b""), session(b"\0\x04MQTT\x04", b""), session(b"\0\x04MQTT\x05", user_property)]
+    vec![
+        session(b"\0\x06MQIsdp\x03", b""),
+        session(b"\0\x04MQTT\x04", b""),
+        session(b"\0\x04MQTT\x05", user_property),
+    ]
 }

@@ -117,7 +117,7 @@ pub fn weeks(input: &[u8]) {
     for subject in progression::read_subjects(input).unwrap_or_default() {
         let trends = progression::trend(&subject.series);
         assert_eq!(trends.len(), subject.series.weeks().len());
-        let changes = trends.iter().flatten().filter_map(|trend| trend.change_percent());
+        let changes = trends.iter().flatten().map(|trend| trend.change_minutes);
         assert!(changes.flat_map(|change| [change.value, change.low, change.high]).all(f64::is_finite));
     }
     if let Ok(dataset) = Dataset::read(input, "weeks.csv", None) {

@@ -18,5 +18,5 @@ pub use format::is_rate;
 pub use hints::Hints;
 pub use logger::Logger;
 pub use packing::Watched;
-pub(crate) use packing::{look_ahead_in_gzip, most_unpacked, over_limit};
+pub(crate) use packing::{most_unpacked, over_limit};
 pub use reader::{Recording, open};

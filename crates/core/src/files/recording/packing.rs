@@ -22,16 +22,18 @@ pub(crate) fn most_unpacked(packed: u64) -> u64 {
     FREE_BYTES + MAX_RATIO * packed
 }
 
+/// Its kind is `FileTooLarge`.
 pub(crate) fn over_limit() -> io::Error {
-    refusal(&format!("{} GiB and {MAX_RATIO} times its size", FREE_BYTES >> 30))
+    let limit = format!("{} GiB and {MAX_RATIO} times its size", FREE_BYTES >> 30);
+    io::Error::new(io::ErrorKind::FileTooLarge, refusal(&limit))
 }
 
-fn refusal(limit: &str) -> io::Error {
-    io::Error::other(format!("it unpacks to more than the limit of {limit}; if it is sound, unpack it first"))
+fn refusal(limit: &str) -> String {
+    format!("it unpacks to more than the limit of {limit}; if it is sound, unpack it first")
 }
 
 /// Refuses a gzipped file that is past the limit, and leaves `source` where it was. A pipe is not looked at.
-pub(crate) fn look_ahead_in_gzip(source: &mut (impl Read + Seek + Send)) -> io::Result<()> {
+pub(super) fn look_ahead_in_gzip(source: &mut (impl Read + Seek + Send)) -> io::Result<()> {
     let Ok(position) = source.stream_position() else { return Ok(()) };
     source.rewind()?;
     let gauge = Gauge::default();
@@ -86,7 +88,7 @@ impl Gauge {
             let gained = unpacked.saturating_sub(packed);
             bytes.gained.store(gained, Relaxed);
             if gained > bytes.gained_at_sample.load(Relaxed) + MAX_BARREN_BYTES {
-                Err(refusal(&format!("{} MiB without a sample", MAX_BARREN_BYTES >> 20)))
+                Err(io::Error::other(refusal(&format!("{} MiB without a sample", MAX_BARREN_BYTES >> 20))))
             } else if unpacked > most_unpacked(packed) {
                 Err(over_limit())
             } else {

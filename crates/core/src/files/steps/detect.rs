@@ -8,9 +8,7 @@ use zip::ZipArchive;
 
 use super::counts::{Counts, Sink};
 use super::{apple, fitbit, table};
-use crate::files::recording::{
-    Watched, ZIP_MAGIC, base_name, directory, look_ahead_in_gzip, most_unpacked, over_limit,
-};
+use crate::files::recording::{Watched, ZIP_MAGIC, base_name, directory, most_unpacked, over_limit};
 use crate::files::table::{gunzip, is_workbook_member};
 
 /// Enough to show what a file is.
@@ -48,7 +46,7 @@ pub fn read(mut source: impl Read + Seek + Send, wanted: Wanted, sink: Sink) -> 
         Some(is_steps) => is_steps,
         None => {
             source.rewind()?;
-            look_ahead_in_gzip(&mut source)?;
+
             read_file(Watched(gunzip(source)?, spend), wanted, &mut counts)?
         }
     };

@@ -63,13 +63,21 @@ impl PlainCell<'_> {
 
 /// The cell at `start` and the position of the byte after it, if its text has this shape.
 #[inline(always)]
-fn cell_of_shape<'a>(text: &'a [u8], start: usize, mark: u8, shape: &Shape) -> Option<(PlainCell<'a>, usize)> {
+fn cell_of_shape<'a>(
+    text: &'a [u8],
+    start: usize,
+    mark: u8,
+    shape: &Shape,
+) -> Option<(PlainCell<'a>, usize)> {
     let negative = *text.get(start)? == b'-';
     let end = start + usize::from(negative) + shape.length;
     let [window @ .., _after] = text.get(..=end)?.last_chunk::<17>()?;
     let digits = shape.digits(window)?;
     let text = text.get(start..end)?;
-    Some((PlainCell { text, digits, decimals: shape.decimals, negative, simple: true, point: mark == b'.' }, end))
+    Some((
+        PlainCell { text, digits, decimals: shape.decimals, negative, simple: true, point: mark == b'.' },
+        end,
+    ))
 }
 
 /// The row at `at` and the position of the next, if it has just these cells. It is the commonest kind, and with
