@@ -67,8 +67,11 @@ def ingest(folder: Path) -> None:
         began = daemon.cpu_seconds()
         quietly(simulate(port, load))
         until(lambda: daemon.metric("steady_messages_accepted_total") == count, pause=1)
-        until(lambda: daemon.metric("steady_journal_samples") == 0, pause=1)
-        ours = daemon.cpu_seconds() - began
+        # Stopping scores and stores what is left. Waiting a minute for that would add the cost of asking.
+        daemon.process.terminate()
+        usage = os.wait4(daemon.process.pid, 0)[2]
+        ours = usage.ru_utime + usage.ru_stime - began
+    assert sqlite3.connect(daemon.folder / "steady.db").execute("SELECT count(*) FROM journal").fetchone() == (0,)
     with mosquitto() as port, running([*BASELINE, "ingest", str(port), str(folder / "b.db"), str(count)]) as baseline:
         assert baseline.stdout and baseline.stdout.readline() == "subscribed\n"
         quietly(simulate(port, load))
