@@ -35,7 +35,8 @@ fn least_cpu_seconds(samples: &[Sample], mut each: impl FnMut(&Window)) -> f64 {
 
 fn main() {
     let samples = Wearer { seed: 1, hz: 50, routine: Routine::Tour }.samples(0..HOUR);
-    let (mut rng, mut large) = (StdRng::seed_from_u64(1), Models::built_in());
+    let mut rng = StdRng::seed_from_u64(1);
+    let mut large = Models::built_in();
     for symptom in Symptom::ALL {
         let vector = |_| (0..published::COUNT).map(|_| rng.random_range(-1.7..1.7)).collect();
         let support_vectors = (0..VECTORS).map(vector).collect();

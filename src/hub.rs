@@ -58,7 +58,8 @@ impl Hub {
     }
 
     pub async fn read_credentials(&self) -> Result<()> {
-        let (devices, accounts) = (self.store.devices().await?, self.store.accounts().await?);
+        let devices = self.store.devices().await?;
+        let accounts = self.store.accounts().await?;
         self.credentials.send_replace(Arc::new(Credentials::new(
             self.store.is(Key::Locked).await?,
             &devices,

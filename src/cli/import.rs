@@ -16,7 +16,6 @@ use crate::derive::{self, Added};
 use crate::ingest::file::progress;
 use crate::ingest::folder;
 use crate::ingest::import::{Import, Imported, USUAL_DEVICE};
-
 use crate::platform::system;
 use crate::store::Store;
 

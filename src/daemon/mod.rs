@@ -106,7 +106,8 @@ impl Daemon {
 
     /// Until SIGTERM or SIGINT. On SIGHUP it calls `reload`.
     pub async fn run(mut self, reload: impl Fn() -> Result<Config>) -> Result<()> {
-        let (intake, stop) = (self.intake.clone(), self.stop.clone());
+        let intake = self.intake.clone();
+        let stop = self.stop.clone();
         let hub = intake.hub.clone();
         let [mut terminate, mut interrupt, mut hangup] = [
             signal(SignalKind::terminate())?,
@@ -117,7 +118,8 @@ impl Daemon {
         let _too_large = signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw()))?;
         let stop_writing = CancellationToken::new();
         let mut writer = on_own_thread({
-            let (intake, stop) = (intake.clone(), stop_writing.clone());
+            let intake = intake.clone();
+            let stop = stop_writing.clone();
             async move { intake.queue.write(stop).await }
         });
         let (wearables, wanted) = watch::channel(Vec::new());

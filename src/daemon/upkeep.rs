@@ -17,8 +17,7 @@ use crate::ingest::Intake;
 use crate::ingest::ble::Wearable;
 use crate::metrics::Part;
 use crate::platform::system;
-use crate::store::Store;
-use crate::store::{Key, Running};
+use crate::store::{Key, Running, Store};
 
 /// How often the database is asked what commands have changed.
 const POLL: Duration = Duration::from_millis(500);
@@ -71,7 +70,8 @@ pub async fn report(hub: Arc<Hub>, mut running: Running, stop: CancellationToken
 /// Says when the clock is set by more than an hour, which explains held records and silent devices.
 pub async fn watch_clock(stop: CancellationToken) -> Result<()> {
     loop {
-        let (began, before) = (Instant::now(), system::now());
+        let began = Instant::now();
+        let before = system::now();
         let Some(()) = stop.run_until_cancelled(sleep(ROUND)).await else { return Ok(()) };
         let hours = (system::now() - before - began.elapsed().as_micros() as i64) / HOUR;
         if hours != 0 {

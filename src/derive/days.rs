@@ -17,8 +17,7 @@ use steady_core::rollup::progress::progress;
 use steady_core::rollup::walk::Walk;
 use steady_core::rollup::{steps, week};
 
-use crate::store::SpanKind;
-use crate::store::{RolledUp, Scope, Store};
+use crate::store::{RolledUp, Scope, SpanKind, Store};
 
 /// One step rolls up the days of this many stale hours, so that samples can settle in between.
 const HOURS_A_STEP: u32 = 96;

@@ -79,7 +79,8 @@ pub async fn expire(store: &Store, keep: Keep) -> Result<Expired> {
         expire_oldest(store, run_time_ago(store, Keep::LEAST_AGE).await?, wanted, &mut total).await?;
     }
     if let Some(span) = &total.span {
-        let (from, to) = (timestamp(span.start), timestamp(span.end));
+        let from = timestamp(span.start);
+        let to = timestamp(span.end);
         tracing::info!(minutes = total.minutes, bytes = total.bytes, %from, %to, "samples expired; their results stay");
     }
     Ok(total)

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use anyhow::Result;
 use steady_core::domain::ids::{DeviceId, SubjectId};
@@ -63,14 +63,24 @@ pub(super) struct Addition {
     pub added: Added,
 }
 
-/// The samples of up to [`PAGE_MINUTES`] neighbouring minutes, in order of arrival.
-struct Page<'a> {
+/// The samples of up to [`PAGE_MINUTES`] neighbouring minutes.
+struct Page {
     last: UnixMinute,
-    samples: Cow<'a, [Sample]>,
+    /// Where they lie among those that arrived, in order of arrival.
+    places: Vec<Range<usize>>,
+}
+
+impl Page {
+    fn samples<'a>(&self, arriving: &'a [Sample]) -> Cow<'a, [Sample]> {
+        match &self.places[..] {
+            [only] => arriving[only.clone()].into(),
+            several => several.iter().flat_map(|place| &arriving[place.clone()]).copied().collect(),
+        }
+    }
 }
 
 /// By first minute. Only one page's stored samples need be in memory at a time.
-fn pages(arriving: &[Sample]) -> BTreeMap<UnixMinute, Page<'_>> {
+fn pages(arriving: &[Sample]) -> BTreeMap<UnixMinute, Page> {
     let runs = by_minute(arriving);
     let mut pages: BTreeMap<UnixMinute, Page> = BTreeMap::new();
     for minute in runs.iter().map(|(minute, _)| *minute).collect::<BTreeSet<_>>() {
@@ -78,16 +88,18 @@ fn pages(arriving: &[Sample]) -> BTreeMap<UnixMinute, Page<'_>> {
             Some((first, page)) if minute == page.last + 1 && minute < *first + PAGE_MINUTES => {
                 page.last = minute
             }
-            _ => drop(pages.insert(minute, Page { last: minute, samples: Cow::default() })),
+            _ => drop(pages.insert(minute, Page { last: minute, places: Vec::new() })),
         }
     }
-    let is_one_page = pages.len() == 1;
+    let mut start = 0;
     for (minute, samples) in runs {
-        match pages.range_mut(..=minute).next_back() {
-            Some((_, page)) if is_one_page => page.samples = arriving.into(),
-            Some((_, page)) => page.samples.to_mut().extend_from_slice(samples),
-            None => unreachable!("each minute has a page"),
+        let end = start + samples.len();
+        let (_, page) = pages.range_mut(..=minute).next_back().expect("each minute has a page");
+        match page.places.last_mut() {
+            Some(place) if place.end == start => place.end = end,
+            _ => page.places.push(start..end),
         }
+        start = end;
     }
     pages
 }
@@ -118,9 +130,10 @@ impl Addition {
     ) -> Result<(Update, Added)> {
         let mut newest = None;
         for (first, page) in pages(arriving) {
-            let Some(span) = time_span(&page.samples) else { continue };
+            let samples = page.samples(arriving);
+            let Some(span) = time_span(&samples) else { continue };
             newest = Some(*span.end());
-            self.add_page(first, page, reached_by(&span), scoring).await?;
+            self.add_page(first..=page.last, samples, reached_by(&span), scoring).await?;
         }
         self.update.arrival = newest.map(|newest| arrival(arriving, newest, carrier, &self.added.dropped));
         Ok((self.update, self.added))
@@ -128,8 +141,8 @@ impl Addition {
 
     async fn add_page(
         &mut self,
-        first: UnixMinute,
-        mut page: Page<'_>,
+        minutes: RangeInclusive<UnixMinute>,
+        mut samples: Cow<'_, [Sample]>,
         reached: RangeInclusive<UnixMinute>,
         scoring: &mut Scoring<'_>,
     ) -> Result<()> {
@@ -140,11 +153,11 @@ impl Addition {
             marks.iter().filter(|mark| mark.frozen).map(|mark| mark.minute).collect();
         if !frozen.is_empty() {
             for (minute, samples) in
-                by_minute(&page.samples).into_iter().filter(|(minute, _)| frozen.contains(minute))
+                by_minute(&samples).into_iter().filter(|(minute, _)| frozen.contains(minute))
             {
                 self.added.expired.add(samples.len() as u64, minute.start()..minute.end());
             }
-            page.samples.to_mut().retain(|sample| !frozen.contains(&UnixMinute::of(sample.t)));
+            samples.to_mut().retain(|sample| !frozen.contains(&UnixMinute::of(sample.t)));
         }
 
         self.near.0 = self.near.0.split_off(&(*reached.start() - 1));
@@ -155,7 +168,7 @@ impl Addition {
                 self.near.0.insert(chunk.minute, store.unpack(self.device, &chunk).await);
             }
         }
-        if !self.merge(first, &page) {
+        if !self.merge(minutes, &samples) {
             return Ok(());
         }
 
@@ -170,16 +183,16 @@ impl Addition {
     }
 
     /// Returns whether any minute changed.
-    fn merge(&mut self, first: UnixMinute, page: &Page) -> bool {
+    fn merge(&mut self, minutes: RangeInclusive<UnixMinute>, arriving: &[Sample]) -> bool {
         let counts_before: HashMap<UnixMinute, usize> =
             self.near.0.iter().map(|(minute, samples)| (*minute, samples.len())).collect();
         let conflicts_before = self.added.dropped.conflicting;
-        self.near.add(&page.samples, &mut self.added.dropped);
+        self.near.add(arriving, &mut self.added.dropped);
         // A conflict can replace a value and leave the count as it was.
         let has_conflicts = self.added.dropped.conflicting > conflicts_before;
 
         let mut has_changed = false;
-        for (minute, samples) in self.near.0.range_mut(first..=page.last) {
+        for (minute, samples) in self.near.0.range_mut(minutes) {
             self.added.excess += samples.len().saturating_sub(MAX_SAMPLES_A_MINUTE) as u64;
             samples.truncate(MAX_SAMPLES_A_MINUTE);
             let new_samples = samples.len() - counts_before.get(minute).unwrap_or(&0);

@@ -1,7 +1,6 @@
 //! The ways in which samples reach their chunks: from the journal, from the held records, from a file.
 
-use std::collections::BTreeMap;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use anyhow::{Context, Result};
@@ -22,7 +21,7 @@ use super::scoring::Scoring;
 use crate::store::{self, Held, JournalRows, Shard, SpanKind, Store, Update};
 
 /// One step settles about this much of the journal.
-const STEP_BYTES: usize = 8 << 20;
+const STEP_BYTES: usize = 4 << 20;
 /// Samples that could not be scored are held for this long, and then tried again.
 const POSTPONEMENT: Micros = 10 * MINUTE;
 

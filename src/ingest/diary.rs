@@ -10,7 +10,6 @@ use steady_core::domain::ids::EventId;
 use steady_core::domain::symptom::Symptom;
 use steady_core::domain::time::{DAY, Micros, TIMES, UnixMinute};
 use steady_core::wire::message::MAX_TEXT;
-
 use steady_core::wire::record::{Reason, Refusal};
 
 use super::rules::held_until;

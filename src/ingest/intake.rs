@@ -8,9 +8,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-
 use steady_core::domain::ids::DeviceName;
-
 use steady_core::wire::app::{Decoded, Origin};
 use steady_core::wire::record::{Reason, Record, Refusal};
 use steady_core::wire::topic::Topic;
@@ -35,6 +33,8 @@ const SAMPLE_BYTES: usize = 20;
 /// A row of the store costs the writer about as much as this many samples. Counted so, neither
 /// scattered samples nor tiny records can keep it from the other wearers for long.
 const ROW_SAMPLES: usize = 200;
+/// What storing any record but samples reads and writes.
+const RECORD_ROWS: usize = 4;
 /// Two days, for a stream that sends one sample a minute.
 const MAX_MINUTES: usize = 2880;
 
@@ -160,7 +160,7 @@ impl Intake {
         let latest = rules::checked_time(&record)?;
         let (samples, rows) = match &record {
             Record::Accel(samples) => (samples.len(), device.new_minutes(samples)),
-            _ => (0, 1),
+            _ => (0, RECORD_ROWS),
         };
         if rows > MAX_MINUTES {
             return Err(Reason::TooLarge.because(format_args!(

@@ -8,14 +8,10 @@ use std::collections::{BTreeSet, VecDeque};
 use std::sync::Mutex;
 use std::time::Instant;
 
-use steady_core::domain::device::Device;
-use steady_core::domain::device::Fitting;
-use steady_core::domain::ids::DeviceId;
-use steady_core::domain::ids::SubjectId;
+use steady_core::domain::device::{Device, Fitting};
+use steady_core::domain::ids::{DeviceId, SubjectId};
 use steady_core::domain::sample::{Sample, by_minute};
-use steady_core::domain::time::CLOCK_TOLERANCE;
-use steady_core::domain::time::UnixMinute;
-use steady_core::domain::time::{MINUTE, Micros, SECOND};
+use steady_core::domain::time::{CLOCK_TOLERANCE, MINUTE, Micros, SECOND, UnixMinute};
 use steady_core::measures::{self, as_worn};
 use steady_core::motion::merge::Dropped;
 use steady_core::motion::model::Models;

@@ -59,7 +59,8 @@ impl Unsettled {
 impl Queue {
     /// Runs until `stop`, then commits and settles what is left.
     pub async fn write(&self, stop: CancellationToken) -> Result<()> {
-        let (store, metrics) = (&self.hub.store, &self.hub.metrics);
+        let store = &self.hub.store;
+        let metrics = &self.hub.metrics;
         let left = store
             .unsettled_shards()
             .await?

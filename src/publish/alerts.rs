@@ -1,7 +1,6 @@
 //! The alerts that a person opts into. Unless they choose otherwise, none names a medicine or a symptom.
 
 use anyhow::Result;
-
 use steady_core::domain::subject::Subject;
 use steady_core::domain::time::Micros;
 use steady_core::rollup::adherence::{LATEST_NAMED, Status};

@@ -2,7 +2,6 @@
 
 use anyhow::Result;
 use maud::{Markup, html};
-
 use steady_core::domain::calendar::add_days;
 use steady_core::measures::slowness::PERSONAL;
 use steady_core::progression::Origin;

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use sqlx::SqliteConnection;
+use steady_core::blob::entry;
 use steady_core::domain::ids::DeviceId;
 use steady_core::wire::record::{Reason, Record};
 
@@ -14,7 +15,6 @@ use super::journal::{self, Shard};
 use super::refusals::{self, Refused};
 use super::sql::to_json;
 use super::{activity, events};
-use steady_core::blob::entry;
 
 #[derive(Default)]
 pub struct Batch {

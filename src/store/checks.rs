@@ -6,8 +6,7 @@ use anyhow::Result;
 use sqlx::SqliteConnection;
 use steady_core::checks::{Kind, Outcome};
 use steady_core::digest;
-use steady_core::domain::ids::CheckId;
-use steady_core::domain::ids::SubjectId;
+use steady_core::domain::ids::{CheckId, SubjectId};
 use steady_core::domain::time::Micros;
 
 use super::database::Store;

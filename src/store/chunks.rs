@@ -3,13 +3,13 @@
 use std::ops::{Range, RangeInclusive};
 
 use anyhow::Result;
+use steady_core::blob;
 use steady_core::domain::ids::DeviceId;
 use steady_core::domain::sample::Sample;
 use steady_core::domain::time::{Micros, UnixMinute};
 
 use super::damage::Damaged;
 use super::database::Store;
-use steady_core::blob;
 
 /// Chunks are read this many at a time.
 pub const PAGE_MINUTES: i64 = 60;

@@ -4,9 +4,9 @@ use std::ops::RangeInclusive;
 
 use anyhow::Result;
 use jiff::civil::Date;
+use steady_core::blob;
 use steady_core::domain::ids::{DeviceId, SubjectId};
-use steady_core::domain::time::DAY;
-use steady_core::domain::time::Micros;
+use steady_core::domain::time::{DAY, Micros};
 use steady_core::rollup::day::Day;
 use steady_core::rollup::minute::Minute;
 
@@ -15,7 +15,6 @@ use super::database::Store;
 use super::outbox;
 use super::sql::to_json;
 use super::stale::{self, StaleHour};
-use steady_core::blob;
 
 #[derive(Clone, Debug)]
 pub struct DeviceDay {

@@ -1,7 +1,6 @@
 //! The data folder and its private files.
 
 use std::fs::{DirBuilder, File, OpenOptions};
-
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use anyhow::{Result, ensure};
 use sqlx::SqliteConnection;
+use steady_core::blob::entry::{self, JournalEntry};
 use steady_core::digest;
 use steady_core::domain::ids::DeviceId;
 use steady_core::domain::time::Micros;
@@ -12,7 +13,6 @@ use steady_core::wire::record::Record;
 use super::damage::Damaged;
 use super::database::Store;
 use super::sql::{from_json, to_json};
-use steady_core::blob::entry::{self, JournalEntry};
 
 /// Begins a record of samples. Any other is JSON.
 const SAMPLES_MARK: u8 = b'[';

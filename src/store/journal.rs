@@ -5,12 +5,12 @@ use std::ops::RangeInclusive;
 use anyhow::Result;
 use futures_util::TryStreamExt;
 use sqlx::SqliteConnection;
+use steady_core::blob::entry::JournalEntry;
+use steady_core::blob::{seal, unseal};
 use steady_core::domain::ids::DeviceId;
 
 use super::damage::Damaged;
 use super::database::Store;
-use steady_core::blob::entry::JournalEntry;
-use steady_core::blob::{seal, unseal};
 
 const DEVICES_A_SHARD: i64 = 64;
 const SEQUENCE_BITS: u32 = 40;

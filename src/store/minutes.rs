@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use anyhow::Result;
 use sqlx::Row;
+use steady_core::blob;
 use steady_core::domain::ids::{DeviceId, RecipeId};
 use steady_core::domain::time::UnixMinute;
 use steady_core::measures::{Recipe, Recipes};
@@ -12,7 +13,6 @@ use steady_core::rollup::minute::Windows;
 use super::damage::Damaged;
 use super::database::Store;
 use super::sql::{from_json, to_json};
-use steady_core::blob;
 
 /// A stored minute, without its windows.
 #[derive(Clone, Copy, Debug)]

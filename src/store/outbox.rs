@@ -3,8 +3,7 @@
 use anyhow::Result;
 use jiff::civil::Date;
 use sqlx::SqliteConnection;
-use steady_core::domain::ids::DeviceId;
-use steady_core::domain::ids::SubjectId;
+use steady_core::domain::ids::{DeviceId, SubjectId};
 use steady_core::domain::time::Micros;
 
 use super::database::Store;

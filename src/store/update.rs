@@ -7,6 +7,7 @@ use std::slice;
 
 use anyhow::Result;
 use sqlx::{AssertSqlSafe, SqliteConnection};
+use steady_core::blob;
 use steady_core::domain::ids::{DeviceId, RecipeId};
 use steady_core::domain::sample::Sample;
 use steady_core::domain::time::{Micros, UnixHour, UnixMinute};
@@ -21,7 +22,6 @@ use super::spans::{self, SpanKind};
 use super::sql::{placeholders, statements, to_json};
 use super::stale::{self, Rescore};
 use crate::platform::system;
-use steady_core::blob;
 
 pub struct Update {
     device: DeviceId,

@@ -14,13 +14,12 @@ mod recording;
 use std::path::Path;
 
 use anyhow::Result;
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use rayon::prelude::*;
-use steady_core::motion::model::Models;
-
 use cache::Cache;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 pub use output::{PAGE, Totals};
 pub use plan::{FILE_COLUMN, Plan, Setup, beside};
+use rayon::prelude::*;
+use steady_core::motion::model::Models;
 
 pub fn run(plan: &Plan, models: &Models, folder: &Path) -> Result<Totals> {
     let cache = Cache::open(folder, models)?;

@@ -15,13 +15,11 @@ mod transfers;
 
 use std::sync::Arc;
 
+use app::App;
 use axum::Router;
 use axum::extract::State;
 use axum::http::StatusCode;
-
 use axum::routing::get;
-
-use app::App;
 use problem::Problem;
 
 pub use server::{IngestOnly, serve};

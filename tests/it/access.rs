@@ -29,7 +29,8 @@ fn sign_in(hub: &Hub, name: &str, password: &str) -> crate::support::hub::Answer
 /// Fails if the source has a route that none of `paths` matches.
 fn assert_all_are_listed(paths: Vec<&str>) {
     let matches = |route: &str, path: &str| {
-        let (route, path) = (route.split('/'), path.split('?').next().unwrap().split('/'));
+        let route = route.split('/');
+        let path = path.split('?').next().unwrap().split('/');
         route.clone().count() == path.clone().count()
             && route.zip(path).all(|(a, b)| a == b || a.starts_with('{'))
     };

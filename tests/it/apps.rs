@@ -104,7 +104,8 @@ fn a_phone_and_its_watch_are_kept_apart_and_location_is_not_read() {
 #[test]
 fn a_batch_that_lacks_gravity_does_not_make_a_step() {
     let mut decoder = Decoder::default();
-    let (still, down) = (json!({"x": 0, "y": 0, "z": 0}), json!({"x": 0, "y": 0, "z": 9.80665}));
+    let still = json!({"x": 0, "y": 0, "z": 0});
+    let down = json!({"x": 0, "y": 0, "z": 9.80665});
     for message in [
         logger_message(&[("gravity", NOW + 700, down), ("accelerometer", NOW, still.clone())]),
         logger_message(&[("accelerometer", NOW + 10_000, still)]),
@@ -122,7 +123,8 @@ fn sensorspot_samples_keep_the_phones_spacing_however_they_arrive() {
     let first = samples(once(Format::SensorSpot, vectors.bytes("sensorspot")));
     assert_counts(&counts(&first), vectors.expected("sensorspot", "acc_g"), 1.0, 1e-5);
 
-    let (mut decoder, mut times) = (Decoder::default(), Vec::new());
+    let mut decoder = Decoder::default();
+    let mut times = Vec::new();
     for index in 0..6000 {
         // The phone reboots half way. Messages arrive in bursts of ten, and each of them twice.
         let nanos = (index % 3000 + 9000) * 20_000_000;
@@ -283,7 +285,8 @@ fn sensorspot_senml_and_a_step_counter_reach_the_store() {
 
 #[test]
 fn a_field_that_every_record_shares_is_not_copied_into_each() {
-    let (hub, long) = (Hub::started(), |bytes| "n".repeat(bytes));
+    let hub = Hub::started();
+    let long = |bytes| "n".repeat(bytes);
     let mut pack = vec![json!({"bn": long(200), "bu": long(200), "bt": 1_767_225_600})];
     pack.resize(1_000_000, json!({}));
     hub.send("p/phone/senml", json!(pack).to_string());

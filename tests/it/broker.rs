@@ -81,7 +81,9 @@ fn connections_are_limited_and_silent_ones_give_up_their_places() {
     let open = || TcpStream::connect(hub.mqtt.trim_start_matches("mqtt://")).unwrap();
     let hello =
         |keep_alive: u8| [vec![0x10, 16], text("MQTT"), vec![4, 2, 0, keep_alive], text("same")].concat();
-    let (mut lasting, mut mute, mut sleepy) = (open(), open(), open());
+    let mut lasting = open();
+    let mut mute = open();
+    let mut sleepy = open();
     lasting.write_all(&hello(0)).unwrap();
     assert!(Client::connect(&hub.mqtt, None).is_err());
     assert_eq!(hub.metric(r#"steady_connections_refused_total{protocol="mqtt"}"#), Some(1.0));

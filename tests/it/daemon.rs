@@ -199,7 +199,8 @@ fn systemd_hears_ready_the_watchdog_and_stopping() {
 
 #[test]
 fn every_key_in_the_commented_config_is_real_and_a_typo_is_named_without_its_value() {
-    let (hub, shipped) = (Hub::new(), std::fs::read_to_string(repo("config/steady.toml")).unwrap());
+    let hub = Hub::new();
+    let shipped = std::fs::read_to_string(repo("config/steady.toml")).unwrap();
     ok(steady().arg("check-config").arg(repo("config/steady.toml")));
     let uncommented: Vec<&str> = shipped
         .lines()
@@ -247,7 +248,8 @@ fn clients_that_stall_flood_or_overrun_leave_a_wearer_unharmed() {
         .unwrap();
     std::thread::scope(|scope| {
         scope.spawn(|| {
-            let (mut flood, body) = (Client::connect(&hub.mqtt, None).unwrap(), simulated(NEW_YEAR, 1));
+            let mut flood = Client::connect(&hub.mqtt, None).unwrap();
+            let body = simulated(NEW_YEAR, 1);
             for body in [&body[..], b"{"].into_iter().cycle().take(10_000) {
                 flood.publish_at_most_once("steady/flood/watch/accel", body).unwrap();
             }

@@ -39,7 +39,8 @@ struct Prometheus {
 
 impl Prometheus {
     fn scraping(hub: &Hub, token: &str) -> Prometheus {
-        let (dir, port) = (hub.path("prometheus"), hub.http.rsplit_once(':').unwrap().1);
+        let dir = hub.path("prometheus");
+        let port = hub.http.rsplit_once(':').unwrap().1;
         fs::create_dir_all(dir.join("hubs/home")).unwrap();
         for (name, edits) in [
             ("prometheus.yml", &[("30s", "2s")][..]),
@@ -228,7 +229,8 @@ fn connection(broker: &Mosquitto, tls_port: u16, user: &str) -> String {
 
 #[test]
 fn the_broker_keeps_a_day_of_messages_through_its_own_restart() {
-    let (mut hub, tls_port) = (Hub::new(), free_port());
+    let mut hub = Hub::new();
+    let tls_port = free_port();
     let mut broker = shipped_broker("none", tls_port);
     hub.configure(&format!("[broker]\n{}", connection(&broker, tls_port, "steady")));
     hub.start(&[]);
@@ -245,7 +247,8 @@ fn the_broker_keeps_a_day_of_messages_through_its_own_restart() {
 
 #[test]
 fn the_acl_holds_each_client_to_its_own_topics() {
-    let (mut hub, tls_port) = (Hub::new(), free_port());
+    let mut hub = Hub::new();
+    let tls_port = free_port();
     let hub_id = tokio::runtime::Runtime::new()
         .unwrap()
         .block_on(async { Store::create(&hub.data_dir()).await.unwrap().hub_id().await.unwrap() });

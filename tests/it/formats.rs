@@ -17,7 +17,8 @@ fn follows_a_built_in_model(column: &str) -> bool {
 /// Columns may be added, but none may go or be emptied, and only those of a built-in model may change.
 #[track_caller]
 pub fn assert_holds(now: &str, then: &str, what: &str) {
-    let (now, then) = (rows(now), rows(then));
+    let now = rows(now);
+    let then = rows(then);
     assert!(
         !then.is_empty() && now.len() == then.len(),
         "{what} has {} rows, and had {}",

@@ -19,7 +19,8 @@ fn column(hub: &Hub, subject: &str, name: &str) -> Vec<String> {
 
 /// Three days with 25 synthetic minutes each, rated as they were simulated.
 fn rated_hub() -> Hub {
-    let (hub, mut labels) = (Hub::started(), "Subject;Start;End;Tremor\n".to_owned());
+    let hub = Hub::started();
+    let mut labels = "Subject;Start;End;Tremor\n".to_owned();
     for start in (0..3).map(|day| NEW_YEAR + day * DAY) {
         hub.send("p/watch/accel", simulated(start, 1500));
         for t in (start..start + 25 * MINUTE).step_by(30 * SECOND as usize) {
@@ -40,7 +41,8 @@ fn rated_hub() -> Hub {
 fn a_personal_model_is_tested_on_held_out_days_used_rescored_and_rolled_back() {
     let hub = rated_hub();
     hub.send("q/watch/accel", simulated(NEW_YEAR, 20));
-    let (built_in, before) = (column(&hub, "p", "tremor_model"), hub.run("export windows --subject p"));
+    let built_in = column(&hub, "p", "tremor_model");
+    let before = hub.run("export windows --subject p");
     let report = hub.run("model fit --symptom tremor --subject p");
     assert!(
         report.contains("Held-out days, 3 folds") && report.contains("AUROC 1.000  AUPR 1.000"),
@@ -108,7 +110,8 @@ fn one_local_day_of_a_recording_is_not_tested_against_itself() {
     let hub = Hub::new();
     // An evening in New York, with midnight UTC in the middle of it.
     let span = NEW_YEAR - 20 * MINUTE..NEW_YEAR + 20 * MINUTE;
-    let (mut recording, mut labels) = ("time,x,y,z\n".to_owned(), "subject,start,end,tremor\n".to_owned());
+    let mut recording = "time,x,y,z\n".to_owned();
+    let mut labels = "subject,start,end,tremor\n".to_owned();
     for sample in (Wearer { seed: 0, hz: 20, routine: Routine::Tour }).samples(span.clone()) {
         let [x, y, z] = sample.g();
         recording += &format!("{:.2},{x:.4},{y:.4},{z:.4}\n", sample.t as f64 / 1e6);

@@ -7,7 +7,8 @@ use crate::support::{fails, ok, reference, repo, shared, steady};
 
 #[test]
 fn features_match_numpy_on_real_windows() {
-    let (recording, hub) = (shared!("data/motion/ppp/samples.csv.gz"), Hub::new());
+    let recording = shared!("data/motion/ppp/samples.csv.gz");
+    let hub = Hub::new();
     std::fs::write(hub.path("scored.csv"), ok(steady().args(["score", "--features"]).arg(&recording)))
         .unwrap();
     ok(reference("motion.py").arg("features").arg(recording).arg(hub.path("scored.csv")));
@@ -15,7 +16,8 @@ fn features_match_numpy_on_real_windows() {
 
 #[test]
 fn the_published_model_matches_scikit_learn_on_real_windows() {
-    let (recording, hub) = (shared!("data/motion/ppp/samples.csv.gz"), Hub::new());
+    let recording = shared!("data/motion/ppp/samples.csv.gz");
+    let hub = Hub::new();
     std::fs::write(hub.path("labels.csv"), "subject,start,end,tremor\np,1624812000,1624814000,0\n").unwrap();
     let fit = "model fit --symptom tremor --features published --nu 0.1 --labels labels.csv --output m.json --recording";
     ok(hub.command(fit).arg(&recording));
@@ -146,7 +148,8 @@ fn the_study_gives_each_recording_its_most_unusual_window() {
         "file,task,start,end\nlate.csv,=whole,,\nlate.csv,early,1767225600,1767225620\n",
     )
     .unwrap();
-    let (study, windows) = (rows(&hub.run("study t.csv")), rows(&hub.run("score late.csv")));
+    let study = rows(&hub.run("study t.csv"));
+    let windows = rows(&hub.run("score late.csv"));
     let most =
         windows.iter().map(|window| window["tremor_surprise"].parse().unwrap()).fold(f64::MIN, f64::max);
     assert_eq!(

@@ -24,7 +24,8 @@ fn the_plain_port_takes_only_the_chosen_devices_messages_and_is_open_only_for_it
     assert!(!is_open());
 
     let settings = hub.run("device add a phone --plain");
-    let (http, mqtt) = (format!("http://127.0.0.1:{port}"), format!("mqtt://127.0.0.1:{port}"));
+    let http = format!("http://127.0.0.1:{port}");
+    let mqtt = format!("mqtt://127.0.0.1:{port}");
     assert!(settings.contains(&format!("{http}/ingest/a/phone/accel")), "{settings}");
     let own = secret_of(&settings);
     eventually("the port", || is_open().then_some(()));

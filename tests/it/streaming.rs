@@ -36,7 +36,8 @@ fn disordered(recording: &Path, rng: &mut StdRng) -> Vec<String> {
 
 #[test]
 fn a_replay_through_either_broker_and_an_import_give_the_rows_of_score() {
-    let (recording, broker) = (shared!(PPP), Mosquitto::started());
+    let recording = shared!(PPP);
+    let broker = Mosquitto::started();
     for arguments in [&[][..], &["--broker", &broker.url()]] {
         let mut hub = Hub::new();
         hub.start(arguments);
@@ -60,7 +61,8 @@ fn send_through_kills(
     rng: &mut StdRng,
     mut between: impl FnMut(usize),
 ) {
-    let (url, sent) = (hub.mqtt.clone(), AtomicUsize::new(0));
+    let url = hub.mqtt.clone();
+    let sent = AtomicUsize::new(0);
     std::thread::scope(|scope| {
         scope.spawn(|| {
             let mut client = None;
@@ -85,7 +87,9 @@ fn send_through_kills(
 
 #[test]
 fn disorder_and_kills_lose_and_double_nothing_through_the_embedded_broker() {
-    let (recording, mut rng, mut hub) = (shared!(PPP), StdRng::seed_from_u64(1), Hub::started());
+    let recording = shared!(PPP);
+    let mut rng = StdRng::seed_from_u64(1);
+    let mut hub = Hub::started();
     send_through_kills(&mut hub, &[], &disordered(&recording, &mut rng), &mut rng, |_| {});
     hub.kill();
     assert_equals_file(&hub, &recording);
@@ -117,7 +121,8 @@ fn disorder_kills_and_broker_restarts_lose_and_double_nothing_through_mosquitto(
 
 #[test]
 fn a_broker_that_forgets_the_session_is_subscribed_to_again() {
-    let (mut hub, mut broker) = (Hub::new(), Mosquitto::started());
+    let mut hub = Hub::new();
+    let mut broker = Mosquitto::started();
     hub.start(&["--broker", &broker.url()]);
     broker.stop();
     eventually("/readyz to fail", || (hub.get("/readyz").status == 503).then_some(()));
@@ -163,7 +168,8 @@ fn two_values_for_one_instant_settle_alike_in_either_order_and_are_counted() {
 
 #[test]
 fn late_pieces_complete_the_windows_around_every_minute_boundary() {
-    let (hub, mut rng) = (Hub::started(), StdRng::seed_from_u64(3));
+    let hub = Hub::started();
+    let mut rng = StdRng::seed_from_u64(3);
     hub.send("whole/watch/accel", simulated(NEW_YEAR + 50_000_000, 80));
     let mut seconds: Vec<i64> = (50..130).collect();
     seconds.shuffle(&mut rng);
@@ -176,7 +182,8 @@ fn late_pieces_complete_the_windows_around_every_minute_boundary() {
 
 #[test]
 fn two_daemons_split_the_subjects_of_one_broker() {
-    let (broker, mut hubs) = (Mosquitto::started(), [Hub::new(), Hub::new()]);
+    let broker = Mosquitto::started();
+    let mut hubs = [Hub::new(), Hub::new()];
     for (hub, subject) in hubs.iter_mut().zip(["east", "west"]) {
         hub.configure(&format!(
             "[mqtt]\ntopics = [\"steady/{subject}/#\"]\n[broker]\nurl = \"{}\"",
@@ -214,7 +221,8 @@ fn an_outside_broker_is_reached_over_tls_with_a_password_that_is_never_shown() {
             dir.display()
         )
     });
-    let (mut hub, authority) = (Hub::new(), broker.dir.path().join("authority.pem"));
+    let mut hub = Hub::new();
+    let authority = broker.dir.path().join("authority.pem");
     let configure = |hub: &Hub, password: &str, trust: &str| {
         hub.configure(&format!(
             "[broker]\nurl = \"mqtts://hub:{password}@localhost:{}\"\n{trust}",

@@ -131,7 +131,8 @@ pub fn gt3x(input: &[u8]) {
 
 fn gt3x_file(input: &[u8], method: zip::CompressionMethod) -> Vec<u8> {
     let (info, log) = input.split_at(input.iter().position(|&byte| byte == 0).unwrap_or(0));
-    let (mut log, mut at) = (log.to_vec(), 1);
+    let mut log = log.to_vec();
+    let mut at = 1;
     while let Some(&[0x1e, .., low, high]) = log.get(at..at + 8)
         && let Some([record @ .., sum]) =
             log.get_mut(at..at + 9 + usize::from(u16::from_le_bytes([low, high])))
@@ -237,7 +238,8 @@ pub fn wav(input: &[u8]) {
 pub fn wav_seeds() -> Vec<Vec<u8>> {
     let file = |(repeats, tag, channels, bytes, hz): (u8, u8, u8, u8, u32)| {
         let format = [[tag, 0, channels, 0], hz.to_le_bytes(), [0; 4], [channels * bytes, 0, 8 * bytes, 0]];
-        let (head, data) = (b"RIFF\0\0\0\0WAVEfmt \x10\0\0\0", b"LIST\x01\0\0\0a\0data\xff\xff\xff\xff");
+        let head = b"RIFF\0\0\0\0WAVEfmt \x10\0\0\0";
+        let data = b"LIST\x01\0\0\0a\0data\xff\xff\xff\xff";
         [&[repeats][..], head, format.as_flattened(), data, &Vec::from_iter(0..64)].concat()
     };
     [(0, 1, 2, 3, 44_100), (1, 6, 1, 1, 8000), (0, 3, 1, 8, 8000), (180, 1, 1, 1, 8000), (255, 3, 1, 4, 1000)]

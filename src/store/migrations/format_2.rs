@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use anyhow::{Context, Result};
 use futures_util::TryStreamExt;
 use sqlx::{Row, SqliteConnection};
+use steady_core::blob;
 use steady_core::digest;
 use steady_core::domain::time::{Micros, UnixMinute};
 use steady_core::motion::result::{self, Resolution, Scores, WindowResult};
@@ -12,7 +13,6 @@ use steady_core::motion::tremor::Tremor;
 use steady_core::motion::window::HOP;
 
 use crate::store::sql::{placeholders, to_json};
-use steady_core::blob;
 
 /// The one walking model that format 1 was written with.
 const WALKING_MODEL: &str = "6ce7e730";

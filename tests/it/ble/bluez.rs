@@ -299,8 +299,10 @@ impl World {
             (self.devices[index].paired, self.devices[index].has_keys) = (true, true);
             return Some(done);
         }
-        let (properties, device) = (self.device(index), &mut self.devices[index]);
-        let (below, uuids) = (&path[device_path(index).len()..], device.wearable.characteristics());
+        let properties = self.device(index);
+        let device = &mut self.devices[index];
+        let below = &path[device_path(index).len()..];
+        let uuids = device.wearable.characteristics();
         let characteristic =
             below.strip_prefix("/service0/char").map(|number| number.parse::<usize>().unwrap());
         let nodes = |names: Vec<String>| {

@@ -182,7 +182,8 @@ fn samples_wait_until_the_hub_knows_the_time() {
 #[test]
 fn a_wearable_is_found_and_added_from_a_browser() {
     let bluez = Bluez::start([still(DRIVERS[0], Fault::None)]);
-    let (hub, browser) = (start(&bluez, ""), crate::support::browser::Browser::open());
+    let hub = start(&bluez, "");
+    let browser = crate::support::browser::Browser::open();
     hub.run("subject add ada");
     crate::family::sign_in_as_administrator(&hub, &browser);
     browser.visit(&format!("{}/people/ada/devices", hub.http));

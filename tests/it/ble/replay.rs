@@ -47,7 +47,8 @@ fn stream(mut wearable: Wearable, start: Micros, duration: Micros) -> Vec<Sample
 #[test]
 fn each_driver_gives_the_verdicts_of_the_file_despite_jitter_and_a_wrong_rate() {
     for recording in [recording(&shared!(TREMOR.0), TREMOR.1), recording(&shared!(DAILY), ..)] {
-        let (start, file) = (recording[0].t, score(&recording, 0));
+        let start = recording[0].t;
+        let file = score(&recording, 0);
         for driver in DRIVERS {
             let samples =
                 stream(Wearable::new(driver, recording.clone()), start, recording.last().unwrap().t - start);

@@ -72,7 +72,8 @@ fn polar_frames_decode_or_are_rejected_as_stated() {
         vectors.of("polar-pmd").filter(|v| v["expected_derived"]["samples_raw"].is_array()).collect();
     assert_eq!(full.len(), 6);
     for vector in full {
-        let (frame, expected) = (RawFrame::parse(&bytes(vector)).unwrap(), &vector["expected_derived"]);
+        let frame = RawFrame::parse(&bytes(vector)).unwrap();
+        let expected = &vector["expected_derived"];
         assert_eq!(frame.nanos.to_string(), expected["timestamp_ns"]);
         assert_eq!(frame.kind, expected["frame_type"]);
         assert_eq!(flat(frame), numbers(&expected["samples_raw"]));
@@ -119,7 +120,8 @@ fn polar_starts_with_one_value_of_each_setting_offered() {
     let h10 = writes(asked().control(&vectors.bytes("polar-settings-h10")));
     assert_eq!(h10, [[2, 2, 0, 1, 50, 0, 1, 1, 16, 0, 2, 1, 8, 0]]);
 
-    let (mut device, settings) = (asked(), vectors.bytes("polar-settings-verity"));
+    let mut device = asked();
+    let settings = vectors.bytes("polar-settings-verity");
     assert_eq!(device.control(&[&[0xf0, 1, 2, 0, 1], &settings[5..8]].concat()), []);
     let start = request("polar-start-verity-factor");
     assert_eq!(writes(device.control(&[&settings[..5], &settings[8..]].concat())), start);
@@ -179,7 +181,8 @@ fn metamotion_is_configured_for_its_chip() {
     let vectors = Vectors::read(&shared!(FILE));
     for (chip, info) in [("bmi160", vec![3, 0x80, 1, 1]), ("bmi270", vectors.bytes("metawear-module-info"))] {
         let mut device = Device::new(Driver::Metamotion);
-        let (packed, config) = (format!("metawear-packed-{chip}"), format!("metawear-config-{chip}"));
+        let packed = format!("metawear-packed-{chip}");
+        let config = format!("metawear-config-{chip}");
         let setup = [
             hex(vectors.expected(&config, "50 Hz, 8 g")),
             hex(&vectors.get(&packed)["context"]["subscribe"]),
@@ -214,7 +217,8 @@ fn no_bytes_make_a_driver_or_its_clock_panic_or_grow() {
         for _ in 0..500 {
             let polar =
                 (driver == Driver::PolarVerity).then(|| Device::polar(&vectors, "polar-start-verity-factor"));
-            let (mut device, mut stream) = (polar.unwrap_or_else(|| Device::new(driver)), Stream::default());
+            let mut device = polar.unwrap_or_else(|| Device::new(driver));
+            let mut stream = Stream::default();
             for arrival in (0..100).map(|packet| packet * 200_000) {
                 let packet = damaged(good.choose(&mut rng).unwrap(), &mut rng);
                 for action in

@@ -178,16 +178,20 @@ impl Wearable {
     }
 
     fn acceleration(&self, since_start: Micros) -> [f64; 3] {
-        let (first, last) = (self.recording[0].t, self.recording.last().unwrap().t);
+        let first = self.recording[0].t;
+        let last = self.recording.last().unwrap().t;
         let t = first + since_start % (last - first);
         let after = self.recording.partition_point(|sample| sample.t <= t);
-        let (a, b) = (self.recording[after - 1], self.recording[after]);
+        let a = self.recording[after - 1];
+        let b = self.recording[after];
         [0, 1, 2]
             .map(|axis| a.g()[axis] + (b.g()[axis] - a.g()[axis]) * (t - a.t) as f64 / (b.t - a.t) as f64)
     }
 
     pub fn next_frame(&mut self) -> Vec<u8> {
-        let (first, last, count) = (self.time(self.sent), self.due(), self.pace().1);
+        let first = self.time(self.sent);
+        let last = self.due();
+        let count = self.pace().1;
         let samples: Vec<_> =
             (self.sent..self.sent + count).map(|sample| self.acceleration(self.time(sample))).collect();
         self.sent += count;

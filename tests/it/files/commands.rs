@@ -14,7 +14,8 @@ fn importing_many_files_equals_converting_and_scoring_them_and_twice_changes_not
         "actigraph/TAS1H30182785_2019-09-17.gt3x",
         "ggirread/ax6_testfile.cwa",
     ];
-    let (folder, hub) = (shared!("data/files"), Hub::new());
+    let folder = shared!("data/files");
+    let hub = Hub::new();
     let files = names.map(|name| folder.join(name));
     let each = |command: &str| -> Vec<_> {
         files
@@ -22,7 +23,8 @@ fn importing_many_files_equals_converting_and_scoring_them_and_twice_changes_not
             .flat_map(|file| rows(&ok(hub.command(command).args(["--zone", "Asia/Tokyo"]).arg(file))))
             .collect()
     };
-    let (mut samples, mut windows) = (each("convert"), each("score"));
+    let mut samples = each("convert");
+    let mut windows = each("score");
     samples.sort_by_key(|row| row["time"].clone());
     windows.sort_by_key(|row| row["start"].clone());
     assert!(windows.len() > 200);

@@ -47,7 +47,8 @@ fn axivity_and_geneactiv_match_scikit_digital_health() {
         ("skdh/ax3_sample.cwa", "skdh/ax3_expected.csv.gz", 0, 1e-6, 15 * MILLISECOND),
         ("skdh/gnactv_sample.bin", "skdh/gnactv_expected.csv.gz", 4 * HOUR, 0.0002, 1),
     ] {
-        let (samples, expected) = (read(file!(name), &utc()).unwrap().0, reference(&file!(expected), 1));
+        let samples = read(file!(name), &utc()).unwrap().0;
+        let expected = reference(&file!(expected), 1);
         assert_eq!(samples.len(), expected.len());
         assert!(samples.is_sorted_by(|a, b| a.t < b.t));
         for (sample, row) in samples.iter().zip(expected) {
@@ -82,7 +83,8 @@ fn axivity_files_match_ggirread_and_damage_leaves_gaps() {
 
 #[test]
 fn gt3x_matches_actilife_where_the_logger_was_awake() {
-    let (samples, rows) = (read(file!(GT3X), &Hints::default()).unwrap().0, reference(&file!(ACTILIFE), 11));
+    let samples = read(file!(GT3X), &Hints::default()).unwrap().0;
+    let rows = reference(&file!(ACTILIFE), 11);
     let (exported, notices) = read(file!(ACTILIFE), &zone("America/New_York")).unwrap();
     assert_eq!((samples.len(), exported.len()), (33_000, rows.len()));
     assert_eq!(samples[0].t, 1_568_760_000 * SECOND);

@@ -112,7 +112,8 @@ fn what_is_ambiguous_names_the_flag_that_settles_it() {
     let no_gravity = table("time,x,y,z\n", |t, [x, y, _]| format!("{},{x},{y},0", seconds(START + t)));
     let rows =
         |header, time: fn(Micros) -> String| table(header, |t, [x, y, z]| format!("{}{x},{y},{z}", time(t)));
-    let (hz, unit) = (Some(50.0), Some(Unit::G));
+    let hz = Some(50.0);
+    let unit = Some(Unit::G);
     for (text, flag, settled) in [
         (no_gravity, "--unit", Hints { unit, ..started() }),
         (plain("time,x (m/s2),y (m/s2),z (m/s2)\n", 1.0), "--unit", Hints { unit, ..started() }),

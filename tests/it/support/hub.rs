@@ -156,7 +156,8 @@ impl Hub {
         }
         let mut child = Process(command.stderr(Stdio::piped()).spawn().unwrap());
         self.log = Arc::default();
-        let (log, lines) = (self.log.clone(), BufReader::new(child.0.stderr.take().unwrap()).lines());
+        let log = self.log.clone();
+        let lines = BufReader::new(child.0.stderr.take().unwrap()).lines();
         std::thread::spawn(move || {
             lines.map_while(Result::ok).for_each(|line| *log.lock().unwrap() += &(line + "\n"))
         });

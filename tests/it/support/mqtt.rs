@@ -29,7 +29,8 @@ impl Mosquitto {
     /// `settings` may write files in the folder that it is given.
     pub fn with(settings: impl FnOnce(&std::path::Path) -> String) -> Mosquitto {
         let mut broker = Mosquitto { port: free_port(), dir: tempfile::tempdir().unwrap(), process: None };
-        let (dir, port) = (broker.dir.path(), broker.port);
+        let dir = broker.dir.path();
+        let port = broker.port;
         let config = format!(
             "user root\nlistener {port} 127.0.0.1\npersistence true\npersistence_location {}/\n{}",
             dir.display(),
@@ -107,7 +108,8 @@ impl Client {
     }
 
     pub fn write(&mut self, kind: u8, body: &[u8]) -> io::Result<()> {
-        let (mut packet, mut length) = (vec![kind], body.len());
+        let mut packet = vec![kind];
+        let mut length = body.len();
         while length > 127 {
             packet.push(length as u8 | 128);
             length >>= 7;

@@ -1,11 +1,11 @@
 //! One minute's samples at rest: columns of time within the minute, x, y and z.
 
-use crate::domain::sample::{COUNTS_PER_G, MAX_G, Sample};
-use crate::domain::time::{MINUTE, Micros, UnixMinute};
 use anyhow::{Result, ensure};
 
 use super::bytes::DAMAGED;
 use super::column::{Order, push_column, take_column};
+use crate::domain::sample::{COUNTS_PER_G, MAX_G, Sample};
+use crate::domain::time::{MINUTE, Micros, UnixMinute};
 
 pub fn pack(minute: UnixMinute, samples: &[Sample]) -> Vec<u8> {
     let start = minute.start();

@@ -135,7 +135,8 @@ mod tests {
     fn any_numbers_come_back_as_they_went_in() {
         let mut rng = StdRng::seed_from_u64(3);
         for round in 0..2000 {
-            let (dropped, zeros) = (rng.random_range(0..32), rng.random_range(0..32));
+            let dropped = rng.random_range(0..32);
+            let zeros = rng.random_range(0..32);
             let values = Vec::from_iter((0..round % 100).map(|_| rng.random::<i32>() >> dropped << zeros));
             for order in [Order::First, Order::Second] {
                 let body = packed(&values, order);

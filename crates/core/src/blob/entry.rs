@@ -1,11 +1,11 @@
 //! One message's samples, as the journal holds them.
 
-use crate::domain::ids::DeviceId;
-use crate::domain::sample::Sample;
-use crate::domain::time::Micros;
 use anyhow::Result;
 
 use super::bytes::{take, take_array};
+use crate::domain::ids::DeviceId;
+use crate::domain::sample::Sample;
+use crate::domain::time::Micros;
 
 /// Flag: a time for each sample follows.
 const UNEVEN: u8 = 1;

@@ -1,3 +1,9 @@
+use rand::{RngExt, SeedableRng, rngs::StdRng};
+
+use super::bytes::DAMAGED;
+use super::column::MAX_COLUMN_VALUES;
+use super::entry::JournalEntry;
+use super::{chunk, entry, seal, timeline, unseal, windows};
 use crate::domain::ids::DeviceId;
 use crate::domain::sample::Sample;
 use crate::domain::time::{MINUTE, UnixMinute};
@@ -7,12 +13,6 @@ use crate::motion::window::HOP;
 use crate::rollup::minute::{Minute, State, Stirring};
 use crate::rollup::problem::Problem;
 use crate::signal::quality::Quality;
-use rand::{RngExt, SeedableRng, rngs::StdRng};
-
-use super::bytes::DAMAGED;
-use super::column::MAX_COLUMN_VALUES;
-use super::entry::JournalEntry;
-use super::{chunk, entry, seal, timeline, unseal, windows};
 
 fn random_windows(rng: &mut StdRng, minute: UnixMinute) -> Vec<WindowResult> {
     let mut found = Vec::new();

@@ -1,12 +1,12 @@
 //! One day's minutes, as named columns. A measure whose columns are missing reads as empty.
 
-use crate::measures::MEASURES;
-use crate::rollup::minute::{Minute, State, Stirring};
-use crate::rollup::problem::Problem;
 use anyhow::{Context, Result, ensure};
 
 use super::bytes::{DAMAGED, seal, take, take_array, unseal};
 use super::column::{Order, push_column, take_column};
+use crate::measures::MEASURES;
+use crate::rollup::minute::{Minute, State, Stirring};
+use crate::rollup::problem::Problem;
 
 /// A column that belongs to no measure.
 struct Column {

@@ -3,14 +3,14 @@
 //! A column that holds only its default is left out, and one that is not known is passed over, so
 //! measures can come and go without a migration.
 
+use anyhow::{Context as _, Result, bail, ensure};
+
+use super::bytes::{DAMAGED, seal, take, take_array, unseal};
 use crate::domain::time::{MINUTE, Micros, UnixMinute};
 use crate::motion::result::{Context, Length, Resolution, Scores, WindowResult};
 use crate::motion::tremor::Tremor;
 use crate::motion::window::HOP;
 use crate::rollup::minute::WINDOWS;
-use anyhow::{Context as _, Result, bail, ensure};
-
-use super::bytes::{DAMAGED, seal, take, take_array, unseal};
 
 const CONTEXT: u8 = 1;
 const JUDGED: u8 = 2;

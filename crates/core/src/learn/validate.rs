@@ -163,7 +163,8 @@ mod tests {
     #[test]
     fn the_interval_covers_the_true_auroc_as_often_as_it_claims() {
         // Unit normals √2 apart have an AUROC of Φ(1).
-        let (shift, truth) = (2.0_f64.sqrt(), 0.841_344_7);
+        let shift = 2.0_f64.sqrt();
+        let truth = 0.841_344_7;
         let positive: Vec<bool> = (0..60).map(|at| at < 25).collect();
         let mut random = seeded(2, 0);
         let covered = (0..2000).filter(|_| {

@@ -108,7 +108,9 @@ impl Examples {
             return Ok(None);
         }
         let fold_of = |window: &Rated| groups.partition_point(|&other| other < group(window)) % folds;
-        let (mut new, mut old, mut positive) = (Vec::new(), Vec::new(), Vec::new());
+        let mut new = Vec::new();
+        let mut old = Vec::new();
+        let mut positive = Vec::new();
         let mut tested = 0;
         for fold in 0..folds {
             let training: Vec<&Rated> =
@@ -210,7 +212,8 @@ mod tests {
 
     #[test]
     fn a_fold_that_leaves_too_little_to_fit_on_is_not_counted() {
-        let (mut examples, mut rng) = (Examples::new(1), StdRng::seed_from_u64(1));
+        let mut examples = Examples::new(1);
+        let mut rng = StdRng::seed_from_u64(1);
         for (day, count, rating) in [(0, MIN_WINDOWS, 0), (0, 9, 1), (1, 20, 0), (1, 5, 1)] {
             for _ in 0..count {
                 examples.offer(

@@ -21,7 +21,8 @@ const LEAST_SAMPLES: usize = 10;
 
 /// The time that a message's samples claim to fill. `samples` are in order.
 pub fn claimed_span(samples: &[Sample]) -> Option<Range<Micros>> {
-    let (first, last) = (samples.first()?.t, samples.last()?.t);
+    let first = samples.first()?.t;
+    let last = samples.last()?.t;
     (samples.len() >= LEAST_SAMPLES).then(|| first..last + (last - first) / (samples.len() as i64 - 1))
 }
 

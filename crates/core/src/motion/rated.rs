@@ -39,7 +39,8 @@ impl<T: Copy + Ord> Intervals<T> {
 
     /// The value of the interval that holds the whole window, unless another overlaps it.
     pub fn at(&self, window_start: Micros) -> Option<T> {
-        let (from, to) = (window_start + SLACK, window_start + SPAN - SLACK);
+        let from = window_start + SLACK;
+        let to = window_start + SPAN - SLACK;
         let &(last, others_end) = self.latest[..self.spans.partition_point(|span| span.0 < to)].last()?;
         let (start, end, value) = self.spans[last];
         (start <= from && end >= to && others_end <= from).then_some(value)

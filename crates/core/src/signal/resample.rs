@@ -323,7 +323,8 @@ mod tests {
             for samples in (0..30).map(|seed| sampled(50.0, 6.0, jitter, seed)) {
                 points.extend(resampled(&samples).into_iter().map(|(t, x)| {
                     let next = samples.partition_point(|sample| sample.t as f64 <= t * 1e6);
-                    let (a, b) = (samples[next - 1], samples[next]);
+                    let a = samples[next - 1];
+                    let b = samples[next];
                     [
                         tone(6.0, t),
                         x,

@@ -132,7 +132,9 @@ fn accel(body: &[u8]) -> Result<Record, Refusal> {
         z: &'a RawValue,
     }
     let Body { t, hz, unit, x, y, z } = parse(body)?;
-    let (x, y, z) = (numbers(x)?, numbers(y)?, numbers(z)?);
+    let x = numbers(x)?;
+    let y = numbers(y)?;
+    let z = numbers(z)?;
     let unit =
         unit.map_or(Ok(Unit::G), |name| name.parse()).map_err(|problem| Reason::BadValue.because(problem))?;
     require(x.len() == y.len() && y.len() == z.len(), Reason::Malformed, "x, y and z differ in length")?;

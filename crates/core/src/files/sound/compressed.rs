@@ -53,7 +53,8 @@ fn read(bytes: &[u8]) -> Result<Sound> {
             Err(_) => break true,
         };
         let Ok(decoded) = decoder.decode(&packet) else { break true };
-        let (rate_hz, channels) = (decoded.spec().rate(), decoded.num_planes());
+        let rate_hz = decoded.spec().rate();
+        let channels = decoded.num_planes();
         if *layout.get_or_insert((rate_hz, channels)) != (rate_hz, channels) {
             break true;
         }

@@ -4,9 +4,8 @@
 
 use anyhow::{Context, Result, bail};
 
-use crate::files::bytes::{u16_at, u32_at};
-
 use super::samples::{check_rate, mix};
+use crate::files::bytes::{u16_at, u32_at};
 use crate::signal::audio::{Codec, Sound};
 
 #[derive(Clone, Copy)]
@@ -124,7 +123,8 @@ mod tests {
     fn file(tag: u16, channels: u16, bytes: u16, rate_hz: u32, between: &[u8], data: &[u8]) -> Vec<u8> {
         let words = |words: [u16; 2]| words.map(u16::to_le_bytes).concat();
         let format = [&words([tag, channels])[..], &rate_hz.to_le_bytes(), &[0; 4]].concat();
-        let (sizes, length) = (words([channels * bytes, 8 * bytes]), (data.len() as u32).to_le_bytes());
+        let sizes = words([channels * bytes, 8 * bytes]);
+        let length = (data.len() as u32).to_le_bytes();
         [&b"RIFF\0\0\0\0WAVEfmt \x10\0\0\0"[..], &format, &sizes, between, b"data", &length, data].concat()
     }
 

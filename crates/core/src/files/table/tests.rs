@@ -10,7 +10,8 @@ use crate::files::time::TimeUnit;
 
 fn read(bytes: &[u8]) -> Result<Vec<(String, Option<f64>)>> {
     let mut table = Table::open(bytes, &["subject", "week_minutes"])?;
-    let (subject, minutes) = (table.require(&["subject"])?, table.require(&["week_minutes"])?);
+    let subject = table.require(&["subject"])?;
+    let minutes = table.require(&["week_minutes"])?;
     table.names_people(Some(subject));
     let mut rows = Vec::new();
     while let Some(row) = table.next_row()? {
@@ -108,7 +109,8 @@ fn an_endless_row_and_a_cut_archive_are_errors() {
 fn a_table_ends_at_each_of_its_limits() {
     let count = |limits, endless: &str| -> Result<usize> {
         let text = format!("a,b,c\n1\n{}", endless.repeat(300_000));
-        let (mut table, mut count) = (Table::within(limits, text.as_bytes(), &["a", "b"])?, 0);
+        let mut table = Table::within(limits, text.as_bytes(), &["a", "b"])?;
+        let mut count = 0;
         while table.next_row()?.is_some() {
             count += 1;
         }
@@ -130,8 +132,10 @@ fn the_fast_path_gives_exactly_what_the_general_path_gives() {
     let mut rng = StdRng::seed_from_u64(1);
     let mut text = String::from("t,note,x\n");
     for _ in 0..30_000 {
-        let (t, x) = (rng.random_range(-1e8..2e9), rng.random_range(-40.0..40.0));
-        let (a, b) = (rng.random_range(0..12), rng.random_range(0..22));
+        let t = rng.random_range(-1e8..2e9);
+        let x = rng.random_range(-40.0..40.0);
+        let a = rng.random_range(0..12);
+        let b = rng.random_range(0..22);
         text += &match rng.random_range(0..20) {
             0 => format!("{t:e},,{x:e}\r\n"),
             1 => format!("{t:.a$},\"a,\nb\", {x}\n\n"),
@@ -141,7 +145,8 @@ fn the_fast_path_gives_exactly_what_the_general_path_gives() {
     }
     let [general, fast] = [false, true].map(|fast| {
         let mut table = Table::open(text.as_bytes(), &["t", "x"]).unwrap();
-        let (mut values, mut lines) = (Vec::new(), Vec::new());
+        let mut values = Vec::new();
+        let mut lines = Vec::new();
         loop {
             table.plain_rows([0, 2], |[t, x]| {
                 let both = t.micros(TimeUnit::S).zip(x.number()).filter(|_| fast);

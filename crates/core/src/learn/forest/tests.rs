@@ -46,7 +46,8 @@ fn equal_values_are_never_parted_and_neighbouring_ones_are() {
     let positive: Vec<bool> = (0..200).map(|at| at < 50).collect();
     let flat = fit(&vec![vec![7.0]; 200], &positive, 50, 1);
     assert!((flat.probability(&[7.0]) - 0.25).abs() < 0.02 && flat.importances == [0.0]);
-    let (low, high) = (1.0f32.next_down(), 1.0);
+    let low = 1.0f32.next_down();
+    let high = 1.0;
     let rows: Vec<Vec<f32>> = positive.iter().map(|&is| vec![if is { high } else { low }]).collect();
     let forest = fit(&rows, &positive, 5, 1);
     assert_eq!((forest.probability(&[low]), forest.probability(&[high])), (0.0, 1.0));
@@ -62,7 +63,8 @@ fn a_tree_that_points_outside_itself_does_not_fit() {
 #[test]
 fn selection_finds_the_features_that_matter_every_time() {
     let (rows, positive) = synthetic(200, 4);
-    let (cases, groups) = (Cases::new(&rows, &positive), Vec::from_iter(0..200));
+    let cases = Cases::new(&rows, &positive);
+    let groups = Vec::from_iter(0..200);
     let ranked = search::rank(&cases, &groups, 2, 5, 1);
     assert!(ranked[..2].iter().all(|one| [1, 4].contains(&one.feature) && one.stability == 1.0));
     let tried = search::tune(&cases, &groups, 10, 1);

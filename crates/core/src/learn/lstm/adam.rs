@@ -36,7 +36,8 @@ mod tests {
 
     #[test]
     fn a_steady_gradient_of_any_size_moves_by_the_rate() {
-        let (mut adam, mut parameters) = (Adam::new(2, 0.1), [0.0, 0.0]);
+        let mut adam = Adam::new(2, 0.1);
+        let mut parameters = [0.0, 0.0];
         (0..5).for_each(|_| adam.step(&mut parameters, &[1000.0, -0.01]));
         assert!((parameters[0] + 0.5).abs() < 1e-4 && (parameters[1] - 0.5).abs() < 1e-4, "{parameters:?}");
     }

@@ -210,8 +210,10 @@ mod tests {
         for (inputs, units, layers, outputs) in [(7, 20, 2, 8), (1, 1, 1, 1), (2, 3, 3, 6)] {
             let mut random = seeded(3, 0);
             let mut network = Lstm::new(Shape { inputs, units, layers, outputs }, 5, &mut random);
-            let (inputs, slopes) = (noise(5 * inputs, &mut random), noise(5 * outputs, &mut random));
-            let (mut tape, mut gradient) = (Tape::default(), vec![0.0; network.parameters.len()]);
+            let inputs = noise(5 * inputs, &mut random);
+            let slopes = noise(5 * outputs, &mut random);
+            let mut tape = Tape::default();
+            let mut gradient = vec![0.0; network.parameters.len()];
             network.forward(&inputs, &mut tape);
             network.backward(&slopes, &mut tape, &mut gradient);
             for (at, &exact) in gradient.iter().enumerate() {
@@ -232,7 +234,8 @@ mod tests {
     fn a_sequence_ignores_its_lane_its_company_and_the_tapes_past() {
         let mut random = seeded(4, 0);
         let network = Lstm::new(Shape { inputs: 3, units: 7, layers: 2, outputs: 2 }, 9, &mut random);
-        let (first, mut second) = (noise(3 * 9, &mut random), noise(3 * 4, &mut random));
+        let first = noise(3 * 9, &mut random);
+        let mut second = noise(3 * 4, &mut random);
         second.iter_mut().zip(&first).for_each(|(to, from)| to[29] = from[2]);
         let mut tape = Tape::default();
         let long: Vec<f32> = network.forward(&first, &mut tape).iter().map(|row| row[2]).collect();

@@ -17,7 +17,6 @@ mod section;
 use std::{env, fs};
 
 use rand::{RngExt, SeedableRng, rngs::StdRng};
-
 use section::Sections;
 
 const FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src/measures/golden/expected.txt");

@@ -65,7 +65,8 @@ pub fn swinging_arm(rhythm_hz: Range<f32>, chore: &Window, rng: &mut StdRng) -> 
         )
     };
     let smooth = window_of(|n| {
-        let (t, dt) = (seconds(n), seconds(1));
+        let t = seconds(n);
+        let dt = seconds(1);
         let scale = 1.0 / (dt * dt * METRES_PER_SECOND2_IN_A_G);
         as_sensed(mix(&[(scale, wrist(t + dt)), (-2.0 * scale, wrist(t)), (scale, wrist(t - dt))]), t)
     });

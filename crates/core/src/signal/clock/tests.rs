@@ -10,7 +10,8 @@ use crate::domain::time::{DAY, HOUR, MILLISECOND, MINUTE, Micros, SECOND};
 /// Frames of `size` samples at `hz`: the number of the first sample, the values, and the arrival,
 /// in order and up to 200 ms late.
 fn frames(hz: f64, size: usize, seconds: f64) -> impl Iterator<Item = (usize, Vec<[i32; 3]>, Micros)> {
-    let (mut rng, mut arrival) = (StdRng::seed_from_u64(7), 0);
+    let mut rng = StdRng::seed_from_u64(7);
+    let mut arrival = 0;
     (0..(hz * seconds) as usize).step_by(size).map(move |first| {
         let delay = if rng.random_bool(0.1) { rng.random_range(0..200) } else { rng.random_range(0..45) };
         arrival = arrival.max(truth(first + size - 1, hz) + delay * MILLISECOND);
@@ -39,7 +40,9 @@ fn gaps(samples: &[Sample], hz: f64) -> usize {
 #[test]
 fn a_drifting_clock_stays_within_milliseconds_for_a_day() {
     // 60 ppm would be 5 s by the end, and the sensor is 1.5% off its nominal rate.
-    let (hz, mut stream, mut samples) = (51.2, Stamped::default(), Vec::new());
+    let hz = 51.2;
+    let mut stream = Stamped::default();
+    let mut samples = Vec::new();
     for (first, values, arrival) in frames(hz, 36, 86_400.0) {
         let stamp = Stamp::Last(7000 * DAY + (truth(first + 35, hz) as f64 * 1.000_06) as Micros);
         stream.push(stamp, 52.0, &values, arrival, &mut samples);
@@ -51,7 +54,8 @@ fn a_drifting_clock_stays_within_milliseconds_for_a_day() {
 
 #[test]
 fn a_lost_frame_leaves_a_gap_and_stretches_nothing() {
-    let (mut stream, mut samples) = (Stamped::default(), Vec::new());
+    let mut stream = Stamped::default();
+    let mut samples = Vec::new();
     for (first, values, arrival) in frames(52.0, 4, 120.0).filter(|frame| frame.0 % 400 != 200) {
         stream.push(Stamp::First(truth(first, 52.0) / 1000 * 1000), 52.0, &values, arrival, &mut samples);
     }
@@ -62,7 +66,8 @@ fn a_lost_frame_leaves_a_gap_and_stretches_nothing() {
 
 #[test]
 fn a_rate_far_from_the_nominal_one_is_measured() {
-    let (mut stream, mut samples) = (Stamped::default(), Vec::new());
+    let mut stream = Stamped::default();
+    let mut samples = Vec::new();
     for (first, values, arrival) in frames(55.0, 20, 60.0) {
         stream.push(Stamp::Last(truth(first + 19, 55.0)), 135.0, &values, arrival, &mut samples);
     }
@@ -73,7 +78,8 @@ fn a_rate_far_from_the_nominal_one_is_measured() {
 #[test]
 fn a_reset_a_jump_or_a_stall_of_the_clock_starts_a_new_segment() {
     for change in [-DAY, DAY, -500 * MILLISECOND, -HOUR - 59 * SECOND] {
-        let (mut stream, mut samples) = (Stamped::default(), Vec::new());
+        let mut stream = Stamped::default();
+        let mut samples = Vec::new();
         for (first, values, arrival) in frames(50.0, 10, 120.0) {
             let stamp = truth(first + 9, 50.0) + if first >= 3000 { change } else { 0 };
             stream.push(Stamp::Last(stamp), 50.0, &values, arrival, &mut samples);
@@ -81,7 +87,8 @@ fn a_reset_a_jump_or_a_stall_of_the_clock_starts_a_new_segment() {
         assert!(worst_error(&samples, 50.0) < 250 * MILLISECOND, "{change}");
     }
     // The clock stands still through a silence of a minute.
-    let (mut stream, mut samples) = (Stamped::default(), Vec::new());
+    let mut stream = Stamped::default();
+    let mut samples = Vec::new();
     for (first, values, arrival) in frames(50.0, 10, 240.0).filter(|frame| !(3000..6000).contains(&frame.0)) {
         let stamp = truth(first + 9, 50.0) - if first >= 6000 { MINUTE } else { 0 };
         stream.push(Stamp::Last(stamp), 50.0, &values, arrival, &mut samples);
@@ -91,7 +98,8 @@ fn a_reset_a_jump_or_a_stall_of_the_clock_starts_a_new_segment() {
 
 #[test]
 fn a_backlog_does_not_move_sample_times() {
-    let (mut stream, mut samples) = (Stamped::default(), Vec::new());
+    let mut stream = Stamped::default();
+    let mut samples = Vec::new();
     let mut counted = Vec::new();
     for (first, values, arrival) in frames(50.0, 3, 120.0) {
         let arrival = if (3000..3600).contains(&first) { truth(3600, 50.0) } else { arrival };
@@ -107,7 +115,9 @@ fn count(
     nominal_hz: f64,
     frames: impl Iterator<Item = (usize, Vec<[i32; 3]>, Micros)>,
 ) -> (Vec<Sample>, Measured) {
-    let (mut stream, mut samples, mut tick) = (Counted::new(nominal_hz), Vec::new(), HOUR);
+    let mut stream = Counted::new(nominal_hz);
+    let mut samples = Vec::new();
+    let mut tick = HOUR;
     for (_, values, arrival) in frames {
         while tick < arrival {
             stream.release(tick, &mut samples);
@@ -148,7 +158,9 @@ const BOOT: Micros = 1_767_225_600 * SECOND;
 
 /// Dates one sample a second for two hours. `clock` gives the error of the hub's time at each second.
 fn date(latest: Option<Micros>, clock: impl Fn(i64) -> (Micros, Synchronised)) -> (Vec<Sample>, usize) {
-    let (mut calendar, mut dated, mut dropped) = (Calendar::new(latest), Vec::new(), 0);
+    let mut calendar = Calendar::new(latest);
+    let mut dated = Vec::new();
+    let mut dropped = 0;
     for second in 0..7200 {
         let (monotonic, (error, synchronised)) = (second * SECOND, clock(second));
         let now = Now { monotonic, utc: BOOT + monotonic + error, synchronised };
