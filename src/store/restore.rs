@@ -99,7 +99,9 @@ async fn erased_since(copy: &Path, present: &Path) -> Result<Vec<String>> {
 
 /// It only reads, and so leaves a damaged file as it was.
 async fn texts(database: &Path, query: &'static str) -> Result<Vec<String>> {
-    let mut connection = SqliteConnection::connect_with(&sql::options(database).read_only(true)).await?;
+    // Unless it is immutable, reading it would leave side files behind.
+    let options = sql::options(database).read_only(true).immutable(!beside(database, "-wal").exists());
+    let mut connection = SqliteConnection::connect_with(&options).await?;
     let found = sqlx::query_scalar(query).fetch_all(&mut connection).await;
     connection.close().await?;
     Ok(found?)

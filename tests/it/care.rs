@@ -149,5 +149,8 @@ fn an_erasure_reaches_the_database_that_a_restore_set_aside_and_a_restore_names_
     let said = hub.command("restore copy.db").output().unwrap().stderr;
     assert!(String::from_utf8_lossy(&said).contains("zebediah was erased after this backup"));
     hub.run("restore replaced.db");
+    for file in std::fs::read_dir(hub.data_dir()).unwrap() {
+        assert!(!file.unwrap().file_name().to_string_lossy().starts_with(".steady-copy"));
+    }
     assert_eq!(rows(&hub.run("export samples --subject later")).len(), 50);
 }
