@@ -1,6 +1,9 @@
 //! Synthetic files that are damaged, or far larger inside than out.
 
-use std::io::Cursor;
+use std::io::{Cursor, Write};
+
+use flate2::Compression;
+use flate2::write::GzEncoder;
 
 use steady_core::checks::heart::training::Dataset;
 use steady_core::files::{labels, recording};
@@ -29,8 +32,10 @@ fn a_packed_file_that_holds_next_to_nothing_is_refused() {
 
 #[test]
 fn a_file_past_the_limit_is_refused_before_its_rows_are_read() {
-    let rows = gzip(&b"1767225600.04,0,0,1\n".repeat(1 << 19));
-    let bomb = [gzip(TABLE), rows.repeat(160)].concat();
+    // 1.7 GB of rows, packed 400 to 1.
+    let mut rows = GzEncoder::new(Vec::new(), Compression::best());
+    rows.write_all(&b"1767225600.04,0,0,1\n".repeat(1 << 19)).unwrap();
+    let bomb = [gzip(TABLE), rows.finish().unwrap().repeat(160)].concat();
     for file in [zip_by(Stored, &[("walk.csv.gz", &bomb)]), bomb] {
         let refusal = recording::open(Cursor::new(file), &utc()).err().expect("it was opened").to_string();
         assert!(refusal.contains("1 GiB and 100 times its size"), "{refusal}");
