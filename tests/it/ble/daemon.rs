@@ -11,6 +11,7 @@ use super::bluez::{Bluez, Fault, address};
 use super::wearable::{DRIVERS, Wearable};
 use super::{TREMOR, agreeing, recording, score};
 use crate::support::hub::{Hub, eventually, rows};
+use crate::support::wrist::{simulated, this_second};
 use crate::support::{ok, shared};
 
 const BUS: &str = "DBUS_SYSTEM_BUS_ADDRESS";
@@ -104,6 +105,10 @@ fn disconnects_a_hung_device_and_a_bluez_restart_leave_the_others_running() {
             connections(bluez).iter().zip(&counts).all(|(now, then)| *now >= then + more).then_some(())
         });
     };
+    // Late samples are settled at once. Otherwise the first settling, which takes memory for good, would fall
+    // between the two measurements whenever a minute turns there.
+    hub.send("ada/late/accel", simulated(this_second() - 600 * SECOND, 180));
+    eventually("a settling", || hub.metric("steady_windows_stored_total").filter(|&windows| windows > 0.0));
     reach(&bluez, vec![0; DROPPING.len()], 3);
     let before = footprint(&hub);
     reach(&bluez, connections(&bluez), 200 / DROPPING.len() as u32);
