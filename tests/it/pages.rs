@@ -36,7 +36,11 @@ fn a_family_signs_in_and_keeps_a_diary_in_which_markup_stays_text() {
     browser.type_in(".entry [name=text]", "100 mg");
     browser.submit(".entry form", &[]);
     browser.sees("Dose taken 100 mg");
-    browser.tap(".entry:nth-of-type(2) summary");
+    // Its place in the list depends on whether a minute has turned since the rating.
+    let note = browser.evaluate(
+        "[...document.querySelectorAll('.entry')].find(entry => entry.innerText.includes('Note')).id",
+    );
+    browser.tap(&format!("#{} summary", note.as_str().unwrap()));
     browser.tap(".entry[open] [name=remove]");
     browser.sees("Removed: Note");
     let events: Vec<String> = rows(&hub.run("export events --subject p"))
