@@ -72,7 +72,8 @@ pub async fn expire(store: &Store, keep: Keep) -> Result<Expired> {
             expire_oldest(store, RunSeconds(i64::MAX), wanted, &mut total).await?;
         }
     }
-    if let Some((least, room)) = keep.room_bytes.zip(store.room_bytes().await?)
+    if let Some(least) = keep.room_bytes
+        && let Some(room) = store.room_bytes().await?
         && room < least
     {
         let wanted = total.bytes.saturating_add(least - room);

@@ -141,6 +141,11 @@ pub fn movements<'a>(rows: &'a [DayRow], device: &'a str) -> impl Iterator<Item 
     rows.iter().filter(|row| row.is_of(device)).filter_map(|row| Some((row.date, row.movement.as_ref()?)))
 }
 
+/// One row for each day, since walking is the same in each sensor's. `rows` are in order of date.
+pub fn walking_rows(rows: &[DayRow]) -> impl Iterator<Item = &DayRow> {
+    rows.chunk_by(|a, b| a.date == b.date).map(|day| &day[0])
+}
+
 /// Those on `dates`. `rows` are in order of date.
 pub fn within<'a>(rows: &'a [DayRow], dates: &RangeInclusive<Date>) -> &'a [DayRow] {
     let first = rows.partition_point(|row| row.date < *dates.start());

@@ -35,16 +35,21 @@ fn with_day_before(dates: &RangeInclusive<Date>) -> RangeInclusive<Date> {
     add_days(*dates.start(), -1)..=*dates.end()
 }
 
+/// The time whose entries a diary of `dates` holds.
+fn span_around(calendar: &Calendar, dates: &RangeInclusive<Date>) -> Range<Micros> {
+    calendar.span(&with_day_before(&widened(dates)))
+}
+
 impl<'a> Diary<'a> {
     pub async fn load(store: &Store, subject: &'a Subject, dates: RangeInclusive<Date>) -> Result<Diary<'a>> {
-        let span = subject.calendar.span(&with_day_before(&widened(&dates)));
+        let span = span_around(&subject.calendar, &dates);
         let entries = store.entries(subject.id, span).await?.into_iter().map(|stored| stored.entry).collect();
         Ok(Diary { subject, dates, entries })
     }
 
     /// Some of its days.
     pub fn part(&self, dates: RangeInclusive<Date>) -> Diary<'a> {
-        let span = self.calendar().span(&with_day_before(&widened(&dates)));
+        let span = span_around(self.calendar(), &dates);
         Diary { subject: self.subject, dates, entries: self.beginning_in(span).to_vec() }
     }
 

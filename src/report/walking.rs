@@ -5,7 +5,7 @@ use steady_core::learn::stats::{Estimate, median};
 use steady_core::rollup::progress::{WeekProgress, is_shown_in_steps};
 
 use super::words::{count, date, dates, duration};
-use crate::query::days::DayRow;
+use crate::query::days::{DayRow, walking_rows};
 
 /// Fewer weeks from another source are an interlude.
 const LASTING_WEEKS: usize = 3;
@@ -21,8 +21,7 @@ pub struct CompleteDays<'a> {
 /// Of each source that has any, in the order in which they first appear.
 fn complete_days(rows: &[DayRow]) -> Vec<CompleteDays<'_>> {
     let mut sources: Vec<CompleteDays> = Vec::new();
-    // Walking is the same in each sensor's row of a day.
-    for row in rows.chunk_by(|a, b| a.date == b.date).map(|day| &day[0]).filter(|row| row.complete) {
+    for row in walking_rows(rows).filter(|row| row.complete) {
         let (Some(source), Some(minutes)) = (row.source.as_deref(), row.ambulatory_minutes) else { continue };
         match sources.iter_mut().find(|days| days.source == source) {
             Some(days) => days.minutes.push(minutes),

@@ -38,7 +38,7 @@ pub fn duration(minutes: f64) -> String {
 
 /// To so many decimals, and never "-0".
 pub fn number(value: f64, decimals: u32) -> String {
-    format!("{:.*}", decimals as usize, rounded(value, decimals) + 0.0)
+    format!("{:.*}", decimals as usize, rounded(value, decimals))
 }
 
 pub fn count(number: usize, noun: &str) -> String {

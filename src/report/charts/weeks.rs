@@ -15,7 +15,7 @@ use steady_core::rollup::minute::{Minute, State, level};
 use steady_core::rollup::progress::{WeekProgress, is_shown_in_steps};
 
 use super::{AWAKE, IMMOBILE, NOT_WORN, chart_of, clock_axis, date_axis, day_number, hour_of};
-use crate::query::days::DayRow;
+use crate::query::days::{DayRow, walking_rows};
 use crate::query::doses;
 use crate::query::track::Track;
 use crate::report::walking;
@@ -154,8 +154,7 @@ pub fn walking(rows: &[DayRow], shown: &RangeInclusive<Date>, width: u32, height
 
     let mut complete: BTreeMap<&str, Vec<(f64, f64)>> = BTreeMap::new();
     let mut incomplete = Vec::new();
-    // Walking is the same in each sensor's row of a day.
-    for row in rows.chunk_by(|a, b| a.date == b.date).map(|day| &day[0]) {
+    for row in walking_rows(rows) {
         if let (Some(source), Some(minutes)) = (&row.source, row.ambulatory_minutes) {
             let bars = if row.complete { complete.entry(source).or_default() } else { &mut incomplete };
             bars.push((day_number(row.date), minutes));
